@@ -20,6 +20,8 @@ __all__ = [
     "Span",
     "Correction",
     "LaneRun",
+    "Review",
+    "Scene",
     "Provenance",
     "Deployment",
     "Word",
@@ -38,11 +40,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
-from nko_workbench.tables import read_json_lines
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from nko_workbench.errors import UserError
 from nko_workbench.files import replacing
+from nko_workbench.tables import read_json_lines
 
 # %% ../../nbs/agp/row.ipynb #d817ee70
 ROW_FORMAT = 1
@@ -168,6 +170,28 @@ class LaneRun(Record):
     detail: str = ""
 
 
+class Review(Record):
+    """A person's decision. Its text takes the place of the machine's in `final`."""
+
+    decision: Literal["accept", "edit", "exclude"]
+    text: str = ""
+    """As the reviewer saw it or typed it."""
+    machine_text: str = ""
+    note: str = ""
+    reviewer: str = ""
+    time: str = ""
+
+
+class Scene(Record):
+    """What a vision-language model saw in the video."""
+
+    kind: str
+    speaking: str
+    quality: int = Field(ge=1, le=5)
+    """How likely the scene is to hold clear dialogue."""
+    model: str
+
+
 class Provenance(Record):
     audio_hash: str | None = None
     settings_hash: str | None = None
@@ -186,6 +210,9 @@ class Provenance(Record):
     held_out: bool = True
     """False when the gate was fitted on this very speech."""
     risk_budget: Unit | None = None
+    metadata: dict[str, Any] = {}
+    """In a corpus: the manifest's other columns, or what the site says of a download."""
+    review: Review | None = None
 
 
 class Deployment(Record):
@@ -199,6 +226,11 @@ class Deployment(Record):
     exclusion_reasons: tuple[str, ...] = ()
     evidence: dict[str, float] = {}
     """The measurements behind these decisions."""
+    stage: Literal["raw", "searchable", "reviewed", "tts", "held", "excluded"] = "raw"
+    training_basis: Literal["review", "consensus"] | None = None
+    duplicate_of: str | None = None
+    """The earlier row of the corpus that has the same sound."""
+    scene: Scene | None = None
 
 
 # %% ../../nbs/agp/row.ipynb #898598eb
