@@ -143,6 +143,8 @@ class Span(Trajectory):
 class Correction(Record):
     """A proposal, whatever became of it. Where none could be made or judged, `after` equals `before`."""
 
+    chunk: int = 0
+    """The position of the first word of its chunk. Proposals for one chunk are rivals, in fallback order."""
     spans: tuple[int, ...]
     """Positions in the row's spans of the words that it replaces."""
     state: State
@@ -161,6 +163,8 @@ class Correction(Record):
     delta: int | None = None
     """Character edits before minus edits after, for this edit alone. Needs a reference."""
     regression: bool | None = None
+    hallucinated: int | None = None
+    """New letters that neither the sound nor the reference supports."""
 
 
 class LaneRun(Record):
