@@ -33,15 +33,15 @@ _MAX_TOKENS = 256
 
 def _names(language: str) -> tuple[str, str, str]:
     """Its three-letter code, two-letter code and English name."""
-    known = (names for names in _LANGUAGES if language.lower() in map(str.lower, names))
+    known = (names for names in _LANGUAGES if language.lower().split("_")[0] in map(str.lower, names))
     return next(known, (language, language, language))
 
 
 def language_tag(language: str, tags: Collection[str]) -> str | None:
-    """The model's own token for a language. Of several scripts, Latin."""
+    """The model's own token for a language. Of several scripts, the first by name."""
     codes = {tag: found[found.lastindex or 0] for tag in tags if (found := _TAG.fullmatch(tag))}
-    fitting = [tag for tag, code in codes.items() if tag == language or code in _names(language)]
-    return min(fitting, key=lambda tag: (not tag.endswith("_Latn"), tag), default=None)
+    fitting = [tag for tag, code in codes.items() if code in _names(language)]
+    return language if language in codes else min(fitting, default=None)
 
 
 # %% ../nbs/translation.ipynb #3b77b78d

@@ -11,12 +11,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from markupsafe import Markup
+
+from nko_workbench.agp.row import SCALARS, STATES, Row, Span
 from nko_workbench.views.language import Language
 from nko_workbench.views.markup import fill
 from nko_workbench.views.sentence import plain_sentence
 from nko_workbench.views.words import USES, mark_of, recording_name, refusals, tokens
-
-from nko_workbench.agp.row import SCALARS, STATES, Row, Span
 
 
 # %% ../../nbs/views/rows.ipynb #5f3c7cd5
@@ -51,7 +51,9 @@ def _json(row: Row) -> Markup:
 
 
 # %% ../../nbs/views/rows.ipynb #bf7219be
-def row_html(row: Row, say: Language, audio: str | None = None, note: str = "") -> str:
+def row_html(
+    row: Row, say: Language, audio: str | None = None, note: str = "", unfolded: bool = False
+) -> str:
     """`audio` is the URL of the row's sound, and `note` a line to put above it."""
     edited = {place for each in row.corrections if each.decision == "accept" for place in each.spans}
     return fill(
@@ -60,6 +62,7 @@ def row_html(row: Row, say: Language, audio: str | None = None, note: str = "") 
         row=row,
         audio=audio,
         note=note,
+        unfolded=unfolded,
         written=[(token, mark_of(row, word)) for token, word in tokens(row, "written")],
         latin=[(token, mark_of(row, word)) for token, word in tokens(row, "latin")],
         raw=[(word, place in edited and "replaced") for place, word in enumerate(row.asr.hypothesis.split())],

@@ -1,0 +1,156 @@
+import json
+import tomllib
+
+import pytest
+from bs4 import BeautifulSoup
+
+from nko_workbench import UserError, to_nko
+from nko_workbench.agp.policy import Policy, accept
+from nko_workbench.agp.row import SCALARS, Deployment, Review
+from nko_workbench.files import packaged
+from nko_workbench.views.bridge import Alignment
+from nko_workbench.views.example import example_row
+from nko_workbench.views.language import Language, language
+from nko_workbench.views.rows import row_html
+from nko_workbench.views.sentence import plain_sentence
+from nko_workbench.views.trace import trace_text
+from nko_workbench.views.words import clock
+
+
+class Bold(Policy):
+    name, states = "bold", ("boundary", "uncertain", "recovery")
+
+    def decide(self, chunk, proposal):
+        return accept("why not")
+
+
+@pytest.fixture(scope="module")
+def corrected():
+    return example_row(to_nko("an bɛ") + "[| ]" + to_nko("taa sugu la"), plugins=[Bold()])
+
+
+def parsed(row):
+    return BeautifulSoup(row_html(row, language()), "html.parser")
+
+
+def test_the_sentence_says_what_was_heard_and_what_the_row_is_for(make_row):
+    assert plain_sentence(make_row(), language()) == (
+        "The machine heard 3 words; it changed nothing, because nothing better was proposed; "
+        "the row may be used for search and subtitles."
+    )
+    assert plain_sentence(make_row("", deployment=Deployment()), language("fr")) == (
+        "La machine n’a entendu aucun mot\u00a0; la ligne n’est validée pour aucun usage."
+    )
+
+
+def test_the_sentence_credits_an_edit_to_whoever_decided_it(corrected, governed):
+    assert "changed “bɛtaa” to “bɛ taa”, because the policy “bold” asked" in plain_sentence(
+        corrected, language()
+    )
+    gated = [
+        each.model_copy(update={"risk": 0.05, "thresholds": {"risk": 0.2}}) for each in corrected.corrections
+    ]
+    assert "fits the sound" in plain_sentence(corrected.model_copy(update={"corrections": gated}), language())
+    assert "no proposed correction was safe enough" in plain_sentence(governed, language())
+
+
+def test_the_terminal_trace_has_text_then_sentence_then_evidence(governed):
+    text = trace_text(governed)
+    assert text.splitlines()[1:3] == [governed.final.written, governed.final.latin]
+    assert (
+        text.index("The machine heard") < text.index("abstain") < text.index("n-best") < text.index("commit")
+    )
+    assert "an bɛ taa sugu la jɛnɛ (2 edits in" in text
+
+
+def test_a_file_name_cannot_steer_the_terminal(make_row):
+    assert "\x1b" not in trace_text(make_row(source="\x1b[2Jradio.wav", translation="\x1b]0;x"))
+
+
+def test_the_page_trace_holds_all_the_evidence(governed):
+    page = parsed(governed)
+    assert page.select_one(".trace > p").text == plain_sentence(governed, language())
+    for item, correction in zip(page.select(".proposals li"), governed.corrections, strict=True):
+        assert all(part in item.text for part in (correction.after, correction.reason, correction.policy))
+    assert len(page.select(".readings li")) == len(governed.asr.n_best) > 1
+    assert [band["class"][1] for band in page.select(".band")] == [span.state for span in governed.spans]
+    assert len(page.select(".scalar path")) == len(SCALARS)
+    assert json.loads(page.pre.text)["spans"] == json.loads(governed.model_dump_json())["spans"]
+
+
+def test_marks_fall_on_whole_words_in_both_scripts(corrected):
+    page = parsed(corrected)
+    assert page.select_one(".written").text == corrected.final.written
+    assert [each.text for each in page.select(".latin .corrected")] == ["bɛ", "taa"]
+    assert [each.text for each in page.select(".written .corrected")] == corrected.final.written.split()[1:3]
+    assert [each.text for each in page.select(".replaced")] == [to_nko("bɛtaa")]
+
+
+def test_reviewed_words_are_not_doubtful(governed):
+    assert parsed(governed).select(".written .doubtful")
+    provenance = governed.provenance.model_copy(update={"review": Review(decision="accept")})
+    page = parsed(governed.model_copy(update={"provenance": provenance}))
+    assert not page.select(".written span")
+    assert "a person has checked the text" in page.text
+
+
+def test_direction_follows_the_script_and_not_the_first_word(make_row):
+    rows = [make_row(f"ORTM {to_nko('bɛ')}"), make_row("plain English")]
+    assert [parsed(row).select_one(".written")["dir"] for row in rows] == ["rtl", "ltr"]
+
+
+def test_an_alignment_has_nko_above_whichever_way_it_went():
+    expected = [[("ߓ", "b"), ("ߍ", "ɛ")], [("ߟ", "l"), ("ߊ", "a")]]
+    assert Alignment("bɛ la").words() == Alignment("ߓߍ ߟߊ").words() == expected
+    assert BeautifulSoup(Alignment("<b>bɛ")._repr_html_(), "html.parser").b is None
+
+
+def test_clock_carries_over():
+    assert [clock(each) for each in (0, 59.96, 3599.99, 3725.04)] == [
+        "0:00.0",
+        "1:00.0",
+        "1:00:00.0",
+        "1:02:05.0",
+    ]
+
+
+class TestLanguages:
+    def test_french_is_complete(self):
+        english, french = (
+            tomllib.loads(packaged(f"assets/interface/{code}.toml").read_text(encoding="utf-8"))
+            for code in ("en", "fr")
+        )
+        for name, table in english.items():
+            assert isinstance(table, str) or table.keys() == french[name].keys(), name
+
+    def test_stored_reasons_are_translated_with_their_numbers(self, governed):
+        french = language("fr")
+        assert (
+            french.phrase("the risk of 31% is too high for the budget") == "le risque de 31% est trop élevé"
+        )
+        assert french.phrase(governed.corrections[0].reason).endswith("ce modèle n’est pas calibré")
+        assert french.phrase("a plugin's own reason") == "a plugin's own reason"
+
+    def test_a_partial_file_falls_back_on_english(self, tmp_path, corrected):
+        (path := tmp_path / "nqo.toml").write_bytes(
+            b'\xef\xbb\xbfdirection = "rtl"\r\n[tab]\r\nsearch = "x"\r\n'
+        )
+        own = Language.load(path)
+        assert (own.code, own("name"), own("tab.search"), own("tab.review")) == ("nqo", "nqo", "x", "Review")
+        assert to_nko("bɛtaa") in plain_sentence(corrected, own)
+
+    @pytest.mark.parametrize(
+        ("content", "cause"),
+        [
+            ("name = x", "not valid TOML.*line 1"),
+            ('[tab]\nserch = "x"', "tab.serch"),
+            ('[sentence]\nfit = "{usages}"', "sentence.fit"),
+            ('[sentence]\nfit = "{uses"', "sentence.fit"),
+            ('[sentence]\nfit = "{uses:d}"', "sentence.fit"),
+            ('direction = "right"', "ltr or rtl"),
+        ],
+    )
+    def test_a_mistake_in_a_file_is_named(self, tmp_path, content, cause):
+        (path := tmp_path / "bm.toml").write_text(content)
+        with pytest.raises(UserError, match=cause):
+            Language.load(path)
