@@ -7,7 +7,6 @@ __all__ = ["Features", "MAX_CLIP_SECONDS", "log_mel", "Encoder"]
 
 # %% ../../nbs/acoustic/encoder.ipynb #d2b6c09d
 import hashlib
-import json
 import logging
 from collections.abc import Callable
 from functools import cache
@@ -22,7 +21,7 @@ from nko_workbench.acoustic.hub import model_files
 from nko_workbench.audio.reading import SAMPLE_RATE, Samples
 from nko_workbench.audio.segments import levelled
 from nko_workbench.errors import UserError
-from nko_workbench.files import cache_folder, read_text, replacing
+from nko_workbench.files import cache_folder, read_json, replacing
 
 # %% ../../nbs/acoustic/encoder.ipynb #eff9af24
 Features = NDArray[np.float32]
@@ -56,7 +55,7 @@ class Encoder:
     def __init__(self, config: EncoderConfig, device: str = "cpu", int8: bool = True) -> None:
         self.config = config
         self._folder = model_files(config.name, config.revision)
-        whisper = json.loads(read_text(self._folder / "config.json"))
+        whisper = read_json(self._folder / "config.json")
         if whisper.get("model_type") != "whisper":
             raise UserError(f"{config.name} is not a Whisper model.")
         if not 1 <= min(config.layers) <= max(config.layers) <= whisper["encoder_layers"]:

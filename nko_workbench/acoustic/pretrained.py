@@ -7,7 +7,6 @@ __all__ = ["PretrainedCtc", "PretrainedWriter"]
 
 # %% ../../nbs/acoustic/pretrained.ipynb #d11f36f8
 import hashlib
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,11 +17,11 @@ import transformers
 from huggingface_hub.repocard import metadata_load
 
 from nko_workbench.acoustic.hub import model_files
-from nko_workbench.acoustic.model import chosen_device, on_one_core, read_config
+from nko_workbench.acoustic.model import chosen_device, on_one_core
 from nko_workbench.audio.reading import SAMPLE_RATE, Samples, file_hash
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import Alphabet, Posteriors
-from nko_workbench.files import read_text
+from nko_workbench.files import read_json
 from nko_workbench.script.direction import has_nko
 from nko_workbench.settings import Settings
 
@@ -89,8 +88,8 @@ class PretrainedCtc:
         self.language, self._device = _language(folder, settings), chosen_device(settings)
         adapter = {}
         with _loading(name):
-            if read_config(folder).get("adapter_attn_dim"):
-                vocabulary = json.loads(read_text(folder / "vocab.json"))
+            if read_json(folder / "config.json").get("adapter_attn_dim"):
+                vocabulary = read_json(folder / "vocab.json")
                 if all(isinstance(tokens, dict) for tokens in vocabulary.values()):
                     if self.language not in vocabulary:
                         raise UserError(f"{name} has no adapter for {self.language}. Set model.language.")

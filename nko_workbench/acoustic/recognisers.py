@@ -18,11 +18,11 @@ from pathlib import Path
 from typing import Protocol
 
 from nko_workbench.acoustic.hub import model_files
-from nko_workbench.acoustic.model import Model, read_config
+from nko_workbench.acoustic.model import Model
 from nko_workbench.audio.reading import Samples
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import Alphabet, Posteriors
-from nko_workbench.files import packaged
+from nko_workbench.files import packaged, read_json
 from nko_workbench.settings import Settings
 
 
@@ -66,14 +66,18 @@ def model_folder(name: str) -> Path:
     return folder
 
 
+def _config(folder: Path) -> dict[str, object]:
+    return read_json(folder / "config.json")
+
+
 def load_own_model(name: str, settings: Settings) -> Model:
-    if "format_version" not in read_config(folder := model_folder(name)):
+    if "format_version" not in _config(folder := model_folder(name)):
         raise UserError(f"{name} was not made by `nko train`, and only such a model can be trained further.")
     return Model.load(folder, settings)
 
 
 def load_recogniser(name: str, settings: Settings) -> Recogniser:
-    config = read_config(folder := model_folder(name))
+    config = _config(folder := model_folder(name))
     if "format_version" in config:
         return Model.load(folder, settings)
     if config.get("is_encoder_decoder"):
@@ -84,7 +88,7 @@ def load_recogniser(name: str, settings: Settings) -> Recogniser:
 
 
 def load_second_opinion(name: str, settings: Settings) -> SecondOpinion:
-    if read_config(model_folder(name)).get("is_encoder_decoder"):
+    if _config(model_folder(name)).get("is_encoder_decoder"):
         from nko_workbench.acoustic.pretrained import PretrainedWriter
 
         return PretrainedWriter(name, settings)

@@ -21,7 +21,7 @@ import logging
 import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 import av
 import numpy as np
@@ -141,15 +141,15 @@ def read_audio(path: Path, start: float = 0, duration: float | None = None) -> S
 
 
 # %% ../../nbs/audio/reading.ipynb #cb151594
-def encode_audio(samples: Samples, kind: Literal["wav", "opus"] = "wav", bit_rate: int = 24_000) -> bytes:
-    """The bytes of a 16-bit WAV or an Ogg Opus file."""
+def encode_audio(
+    samples: Samples, kind: Literal["wav", "flac", "opus"] = "wav", bit_rate: int = 24_000
+) -> bytes:
+    """The bytes of a 16-bit WAV or FLAC file, or of an Ogg Opus file."""
     buffer = io.BytesIO()
-    with av.open(buffer, "w", format="wav" if kind == "wav" else "ogg") as container:
-        if kind == "wav":
-            stream = container.add_stream("pcm_s16le", rate=SAMPLE_RATE, layout="mono")
-        else:
-            options = {"b": str(bit_rate), "compression_level": "2"}
-            stream = container.add_stream("libopus", rate=SAMPLE_RATE, layout="mono", options=options)
+    with av.open(buffer, "w", format=kind) as container:
+        codec = {"wav": "pcm_s16le", "flac": "flac", "opus": "libopus"}[kind]
+        options = {"b": str(bit_rate), "compression_level": "2"} if kind == "opus" else {}
+        stream = cast(av.AudioStream, container.add_stream(codec, SAMPLE_RATE, options, layout="mono"))
         container.mux(stream.encode(as_frame(samples)))
         container.mux(stream.encode(None))
     return buffer.getvalue()
