@@ -16,13 +16,26 @@ def shared_data():
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """Keep the tests' caches apart from the user's, but share the downloaded models."""
+    """Keep the tests' caches apart from the user's, but share the models that take long to fetch and prepare."""
     from huggingface_hub.constants import HF_HOME
 
+    from nko_workbench.files import cache_folder
+
+    own = tmp_path_factory.mktemp("cache") / "nko-workbench"
+    own.mkdir()
+    for name in ("downloads", "encoders"):
+        (own / name).symlink_to(cache_folder(name))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HF_HOME", HF_HOME)
-        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("XDG_CACHE_HOME", str(own.parent))
         yield
+
+
+@pytest.fixture(scope="session")
+def workbench():
+    from nko_workbench import Workbench
+
+    return Workbench()
 
 
 @pytest.fixture(scope="session")

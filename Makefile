@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+AUDIO ?= nko_workbench/assets/example.opus
+
+.PHONY: setup run test lint notebooks export demo lab bench
+
+setup: $(INSTALLED)
+
+# pip takes torch, so that it honours a local CPU build or index. uv installs the rest far faster.
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt uv torch
+	$(BIN)/uv pip install --quiet --system-certs --python $(BIN)/python --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+run: setup
+	@$(BIN)/nko transcribe --trace -- "$$AUDIO"
+run: export AUDIO := $(AUDIO)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python scripts/nb.py check
+
+notebooks: setup
+	OMP_NUM_THREADS=1 $(BIN)/nbdev-test --n-workers 2
+
+test: lint notebooks
+	$(BIN)/pytest
+
+export: setup
+	$(BIN)/python scripts/nb.py export
+
+demo: setup
+	$(BIN)/nko demo
+
+lab: setup
+	$(BIN)/jupyter lab nbs/tutorials
+
+bench: setup
+	$(BIN)/python benchmarks/speed.py $(or $(DATA),../shared/data)

@@ -1,0 +1,104 @@
+import json
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from safetensors.torch import save_file
+
+from nko_workbench import Workbench, to_nko
+from nko_workbench.acoustic.recognisers import load_recogniser, load_second_opinion
+from nko_workbench.audio.reading import read_audio
+from nko_workbench.errors import UserError
+from nko_workbench.files import packaged
+from nko_workbench.scoring import score
+from nko_workbench.settings import Settings
+
+SETTINGS = Settings.load()
+EXAMPLE = packaged("assets/example.opus")
+ENGLISH = "the children are going to the market this morning"
+
+
+@pytest.fixture(scope="module")
+def english(tmp_path_factory):
+    path = tmp_path_factory.mktemp("english") / "sentence.wav"
+    subprocess.run(["espeak-ng", "-v", "en-us", "-s", "150", "-w", path, ENGLISH], check=True)
+    return path
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(packaged("assets/starter"), tmp_path / "model")
+
+
+def test_a_copy_of_a_folder_is_the_same_model(folder, workbench):
+    copy, samples = load_recogniser(str(folder), SETTINGS), read_audio(EXAMPLE)
+    assert copy.model_id == workbench.model_id
+    np.testing.assert_array_equal(copy.posteriors(samples).log_probs, workbench.recogniser.posteriors(samples).log_probs)
+    assert sum(file.stat().st_size for file in folder.iterdir()) < 20e6
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"symbols": ["", " ", "ߊ"]}, "do not fit the sizes or the alphabet"),
+        ({"symbols": [" ", "", "ߊ"]}, "start with the blank"),
+        ({"format_version": 99}, "upgrade"),
+    ],
+)
+def test_a_folder_that_contradicts_itself_is_refused(folder, change, cause):
+    (folder / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_bytes()) | change))
+    with pytest.raises(UserError, match=cause):
+        load_recogniser(str(folder), SETTINGS)
+
+
+def test_an_english_ctc_model_is_governed_in_its_own_alphabet(english):
+    [row] = Workbench("facebook/wav2vec2-base-960h").transcribe(english)
+    assert row.identity.script == "latin"
+    assert row.final.written == row.final.text
+    assert score([ENGLISH], [row.final.text]).cer < 0.3
+
+
+def test_whisper_is_a_second_opinion_only(english):
+    opinion = load_second_opinion("openai/whisper-tiny", SETTINGS).text(read_audio(english))
+    assert score([ENGLISH], [opinion.lower()]).cer < 0.3
+    with pytest.raises(UserError, match="second opinion"):
+        load_recogniser("openai/whisper-tiny", SETTINGS)
+
+
+@pytest.fixture
+def mms(tmp_path):
+    """MMS's structure in small. The Bambara adapter is rigged to write only ɔ."""
+    special = ["<pad>", "<s>", "</s>", "<unk>", "|"]
+    tokens = {"eng": [*special, *"ab"], "bam": [*special, *"aɛɔɲ"]}
+    vocabulary = {code: {token: index for index, token in enumerate(own)} for code, own in tokens.items()}
+    (tmp_path / "vocab.json").write_text(json.dumps(vocabulary))
+    transformers.Wav2Vec2CTCTokenizer(str(tmp_path / "vocab.json"), target_lang="eng").save_pretrained(tmp_path)
+    transformers.Wav2Vec2FeatureExtractor().save_pretrained(tmp_path)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+    config = transformers.Wav2Vec2Config(
+        **sizes, conv_dim=(8,) * 7, vocab_size=7, adapter_attn_dim=4, do_stable_layer_norm=True, feat_extract_norm="layer"
+    )
+    model = transformers.Wav2Vec2ForCTC(config)
+    model.save_pretrained(tmp_path)
+    adapter = {name: weights for name, weights in model.state_dict().items() if "adapter_layer" in name}
+    output = {"lm_head.weight": torch.zeros(9, 16), "lm_head.bias": 20 * torch.eye(9)[7]}
+    save_file(adapter | output, tmp_path / "adapter.bam.safetensors")
+    return tmp_path
+
+
+def test_mms_loads_its_bambara_adapter_and_is_bridged(mms):
+    row = Workbench(mms).transcribe(EXAMPLE)[0]
+    assert (row.asr.hypothesis, row.final.latin) == ("ɔ", "ɔ")
+    assert row.final.written.startswith(to_nko("ɔ"))
+    with pytest.raises(UserError, match="no adapter for dyu"):
+        load_recogniser(str(mms), SETTINGS.override({"model.language": "dyu"}))
+
+
+def test_pickled_weights_are_never_opened(mms):
+    torch.save(transformers.Wav2Vec2ForCTC.from_pretrained(mms).state_dict(), mms / "pytorch_model.bin")
+    (mms / "model.safetensors").unlink()
+    with pytest.raises(UserError, match="safetensors"):
+        load_recogniser(str(mms), SETTINGS)

@@ -1,0 +1,125 @@
+import http.server
+import threading
+
+import av
+import numpy as np
+import pytest
+
+from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, read_audio, read_blocks
+from nko_workbench.errors import UserError
+
+
+def chirp(seconds, rate=SAMPLE_RATE):
+    time = np.arange(round(seconds * rate)) / rate
+    return (0.4 * np.sin(2 * np.pi * (300 + 600 * time / seconds) * time)).astype(np.float32)
+
+
+def record(path, channels, rate, codec, layout="mono", start_times=None, **options):
+    with av.open(str(path), "w", options=options) as container:
+        stream = container.add_stream(codec, rate=rate, layout=layout)
+        if "amr" in codec:
+            stream.bit_rate = 12200
+        for second in range(0, channels.shape[1], rate):
+            frame = av.AudioFrame.from_ndarray(channels[:, second : second + rate].copy(), "fltp", layout)
+            frame.sample_rate = rate
+            frame.pts = second if start_times is None else start_times[second // rate] * rate
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    return path
+
+
+def likeness(one, other):
+    """Of spectra, since a codec may delay the sound."""
+    spectra = [np.convolve(np.abs(np.fft.rfft(x, 2**16)), np.ones(99), "same") for x in (one, other)]
+    return np.corrcoef(*spectra)[0, 1]
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "rate", "layout"),
+    [
+        ("eight.wav", "pcm_u8", 8000, "mono"),
+        ("deep.wav", "pcm_s24le", 48000, "stereo"),
+        ("float.wav", "pcm_f32le", 44100, "5.1"),
+        ("eight channels.wav", "pcm_s16le", 48000, "7.1"),
+        ("ߞߎߡߊ voice note.opus", "libopus", 48000, "mono"),
+        ("phone.m4a", "aac", 44100, "stereo"),
+        ("call.amr", "libopencore_amrnb", 8000, "mono"),
+        ("http:radio.mp3", "libmp3lame", 44100, "stereo"),
+    ],
+)
+def test_every_format_gives_the_same_sound(tmp_path, name, codec, rate, layout):
+    channels = np.tile(chirp(3, rate), (av.AudioLayout(layout).nb_channels, 1))
+    samples = read_audio(record(tmp_path / name, channels, rate, codec, layout))
+    assert len(samples) == pytest.approx(3 * SAMPLE_RATE, abs=800)
+    assert likeness(samples, chirp(3)) > 0.95
+
+
+@pytest.mark.parametrize("other", [-1, 0], ids=["reversed", "dead"])
+def test_a_bad_channel_does_not_cancel_the_voice(tmp_path, other):
+    path = record(tmp_path / "a.wav", np.stack([chirp(2), other * chirp(2)]), SAMPLE_RATE, "pcm_f32le", "stereo")
+    assert np.abs(read_audio(path)) == pytest.approx(np.abs(chirp(2)), abs=1e-4)
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.flac", "flac"), ("a.mp3", "libmp3lame"), ("a.webm", "libopus")])
+def test_an_excerpt_is_the_same_stretch_of_the_whole(tmp_path, name, codec):
+    path = record(tmp_path / name, chirp(12, 48000)[None], 48000, codec, live="1")
+    whole, excerpt = read_audio(path), read_audio(path, 7.5, 2)
+    assert len(excerpt) == 2 * SAMPLE_RATE
+    match = np.correlate(whole[119_000:153_000], excerpt)
+    assert abs(match.argmax() - 1000) <= 160
+    assert match.max() > 0.9 * (excerpt @ excerpt)
+
+
+def test_a_gap_in_the_recording_keeps_later_times_right(tmp_path):
+    path = record(tmp_path / "a.mka", chirp(2)[None], SAMPLE_RATE, "pcm_s16le", start_times=[0, 4])
+    samples = read_audio(path)
+    assert len(samples) == 5 * SAMPLE_RATE
+    assert not samples[SAMPLE_RATE : 4 * SAMPLE_RATE].any()
+
+
+def test_long_files_come_in_blocks(tmp_path):
+    (path := tmp_path / "long.wav").write_bytes(encode_audio(chirp(100)))
+    sizes = [len(block) for block in read_blocks(path)]
+    assert sum(sizes) == 100 * SAMPLE_RATE
+    assert max(sizes) <= 32 * SAMPLE_RATE
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.flac", "flac"), ("a.wav", "pcm_s16le"), ("a.mp3", "libmp3lame")])
+def test_a_truncated_download_keeps_its_start_and_says_so(tmp_path, caplog, name, codec):
+    path = record(tmp_path / name, chirp(10)[None], SAMPLE_RATE, codec)
+    read_audio(path)
+    assert not caplog.text
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert 3 < len(read_audio(path)) / SAMPLE_RATE < 7
+    assert "cut short" in caplog.text
+
+
+@pytest.mark.parametrize(("content", "cause"), [(b"", "is empty"), (b"<html>Not found</html>", "not a recording")])
+def test_what_is_not_a_recording_is_refused(tmp_path, content, cause):
+    (path := tmp_path / "a.mp3").write_bytes(content)
+    with pytest.raises(UserError, match=cause):
+        read_audio(path)
+
+
+def test_a_playlist_opens_nothing_else(tmp_path):
+    requests = []
+
+    class Recorder(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            requests.append(self.path)
+            self.send_error(404)
+
+    (tmp_path / "private.wav").write_bytes(encode_audio(chirp(1)))
+    with http.server.HTTPServer(("127.0.0.1", 0), Recorder) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}/a.ts"
+        lists = {
+            "a.m3u8": f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{address}\n#EXT-X-ENDLIST\n",
+            "a.mp3": "ffconcat version 1.0\nfile private.wav\n",
+        }
+        for name, text in lists.items():
+            (tmp_path / name).write_text(text)
+            with pytest.raises(UserError):
+                read_audio(tmp_path / name)
+        server.shutdown()
+    assert requests == []
