@@ -35,6 +35,11 @@ def is_url(name: Path | str) -> bool:
     return isinstance(name, str) and bool(re.match("https?://", name, re.IGNORECASE))
 
 
+def _address(entry: dict[str, Any], page: str) -> str:
+    """Recordings that share a page go by the addresses of their files."""
+    return str(entry.get("url") or (entry.get("formats") or [{}])[-1].get("url") or page)
+
+
 def _fetched(downloader: Any, item: dict[str, Any], url: str, folder: Path) -> Iterator[Clip | UserError]:
     from yt_dlp.utils import YoutubeDLError
 
@@ -46,7 +51,9 @@ def _fetched(downloader: Any, item: dict[str, Any], url: str, folder: Path) -> I
         url = item.get("webpage_url") or url
         if "entries" in item:
             for entry in filter(None, item["entries"]):
-                yield from _fetched(downloader, {"extractor": item["extractor"], **entry}, url, folder)
+                yield from _fetched(
+                    downloader, {"extractor": item["extractor"], **entry}, _address(entry, url), folder
+                )
             return
         # Two sites may give the same id.
         name = hashlib.sha256(f"{url} {item.get('id')}".encode()).hexdigest()[:16]

@@ -17,7 +17,7 @@ from nko_workbench.audio.excerpts import excerpts
 from nko_workbench.audio.fingerprint import fingerprint
 from nko_workbench.audio.overlap import OVERLAP_FILE, OverlapDetector
 from nko_workbench.audio.quality import measure_sound
-from nko_workbench.audio.reading import Samples
+from nko_workbench.audio.reading import Samples, file_hash
 from nko_workbench.audio.voice import voice_print
 from nko_workbench.corpus.consensus import with_consensus
 from nko_workbench.corpus.gates import with_deployment, with_sound
@@ -68,6 +68,9 @@ class Examiner:
         self._second = _second_recogniser(settings, transcriber.model_id) if names["second"] else None
         self._read_scene = load_scene_reader(settings, plugins) if names["scene"] else None
         names["first"] = transcriber.model_id
+        names["glossaries"] = " ".join(
+            file_hash(Path(name))[:16] for name in settings.names("agp.glossaries")
+        )
         self.made_with = frozenset(f"{part}={name}" for part, name in names.items() if name)
 
     def _scene(self, path: Path, stretch: int) -> Scene | None:

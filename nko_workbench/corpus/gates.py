@@ -7,17 +7,18 @@ __all__ = ["with_deployment", "with_provenance", "with_sound", "Gates"]
 
 # %% ../../nbs/corpus/gates.ipynb #3e59903f
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from nko_workbench.agp.hooks import describe
 from nko_workbench.agp.row import Row
-from nko_workbench.audio.quality import Sound
 from nko_workbench.corpus import rules
 from nko_workbench.corpus.hooks import registered
 from nko_workbench.corpus.rules import USES, DeploymentGate, Use
 from nko_workbench.corpus.wording import wording_evidence
 from nko_workbench.errors import UserError
 from nko_workbench.settings import Settings
+
+if TYPE_CHECKING:
+    from nko_workbench.audio.quality import Sound
 
 
 # %% ../../nbs/corpus/gates.ipynb #23b18ab1
@@ -30,7 +31,7 @@ def with_provenance(row: Row, **changes: Any) -> Row:
     return row.model_copy(update={"provenance": row.provenance.model_copy(update=changes)})
 
 
-def with_sound(row: Row, sound: Sound) -> Row:
+def with_sound(row: Row, sound: "Sound") -> Row:
     evidence = {name: getattr(sound, name) for name in ("speech_share", "noise_risk", "clipping_risk")}
     return with_deployment(row, evidence, music_risk=sound.music_risk)
 
@@ -67,7 +68,7 @@ class Gates:
                 raise UserError(f"A plugin registered {gate!r}, not a DeploymentGate for {', '.join(USES)}.")
             self.gates.append(gate)
 
-    def apply(self, row: Row, sound: Sound | None = None) -> Row:
+    def apply(self, row: Row, sound: "Sound | None" = None) -> Row:
         """The row with its deployment decided. With no `sound`, the evidence that it already holds is used."""
         row = with_sound(row, sound) if sound else row
         row = with_deployment(row, wording_evidence(row), speaker_cleanliness=_cleanliness(row))
@@ -87,7 +88,7 @@ class Gates:
         )
 
     def _objections(self, row: Row, use: Use) -> Iterator[str]:
-        if row.provenance.review and row.provenance.review.decision == "exclude":
+        if rules.is_excluded(row):
             yield "excluded by a reviewer"
         elif not row.final.text:
             yield "no text"
@@ -97,7 +98,7 @@ class Gates:
                     reasons = gate.objections(row, self.settings)
                     yield from [reasons] if isinstance(reasons, str) else map(str, reasons)
                 except Exception as error:  # A broken gate must stay shut, not stop the job.
-                    yield f"the gate {gate.name} failed ({describe(error)})"
+                    yield f"the gate {gate.name} failed ({error!r})"
 
     def _stage(self, row: Row, fit: Mapping[Use, bool]) -> str:
         if not fit["search"]:

@@ -110,7 +110,10 @@ def _tasks(
             report.fail(error)
             continue
         source = str(clip.path if clip.listed else clip.extra.get("url", clip.path))
-        recording, earlier = Recording(key, source, clip.path, made_with), known.get(key)
+        recording, earlier = (
+            Recording(key, source, clip.path, clip.path.stat().st_size, made_with),
+            known.get(key),
+        )
         if earlier and earlier.path.is_file() and hashed(earlier.path) == hashed(clip.path):
             recording = replace(earlier, made_with=made_with)
         if earlier and made_with <= earlier.made_with:
@@ -180,7 +183,7 @@ def add_rows(corpus: Corpus, rows: Iterable[Row]) -> None:
     for source, group in groupby((row for row in rows if row.final.text), lambda row: row.identity.source):
         path, found = Path(source).resolve(), list(group)
         made_with = frozenset({f"first={found[0].identity.model_id}"})
-        recording = Recording(_key(file_hash(path)), str(path), path, made_with)
+        recording = Recording(_key(file_hash(path)), str(path), path, path.stat().st_size, made_with)
         if (earlier := corpus.recordings().get(recording.key)) and made_with <= earlier.made_with:
             continue
         sounds = excerpts(path, [(row.identity.start, row.identity.end) for row in found])

@@ -8,6 +8,7 @@ __all__ = [
     "USES",
     "DeploymentGate",
     "has_several_voices",
+    "is_excluded",
     "awaits_review",
     "audio_faults",
     "search",
@@ -21,9 +22,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from nko_workbench.agp.hooks import hookimpl
-
 from nko_workbench.agp.row import Row
+from nko_workbench.corpus.hooks import hookimpl
 from nko_workbench.settings import Settings
 
 # %% ../../nbs/corpus/rules.ipynb #184df022
@@ -48,6 +48,10 @@ def _over(row: Row, settings: Settings, measure: str) -> bool:
 
 def has_several_voices(row: Row, settings: Settings) -> bool:
     return _over(row, settings, "overlap_risk") or _over(row, settings, "second_voice")
+
+
+def is_excluded(row: Row) -> bool:
+    return row.provenance.review is not None and row.provenance.review.decision == "exclude"
 
 
 def awaits_review(row: Row, settings: Settings) -> bool:

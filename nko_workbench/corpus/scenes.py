@@ -15,9 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nko_workbench.acoustic.hub import model_files
-from nko_workbench.agp.hooks import hookimpl
 from nko_workbench.agp.row import Scene
-from nko_workbench.corpus.hooks import registered
+from nko_workbench.corpus.hooks import hookimpl, registered
 from nko_workbench.errors import UserError, require_extra
 from nko_workbench.settings import Settings
 

@@ -14,15 +14,18 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from nko_workbench.agp.row import Final, Review, Row
-from nko_workbench.audio.reading import Samples, read_audio
 from nko_workbench.corpus.gates import Gates, with_deployment, with_provenance
 from nko_workbench.corpus.grams import fold, index_terms
 from nko_workbench.corpus.priority import review_priority
 from nko_workbench.corpus.rules import USES, Use, audio_faults, has_several_voices
 from nko_workbench.errors import UserError
 from nko_workbench.settings import Settings
+
+if TYPE_CHECKING:
+    from nko_workbench.audio.reading import Samples
 
 # %% ../../nbs/corpus/store.ipynb #6619b5dc
 CORPUS_FORMAT = 1
@@ -32,7 +35,7 @@ _log = logging.getLogger(__name__)
 _SCHEMA = f"""
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE recordings (
-    key TEXT PRIMARY KEY, source TEXT NOT NULL, path TEXT NOT NULL, made_with TEXT NOT NULL);
+    key TEXT PRIMARY KEY, source TEXT NOT NULL, path TEXT NOT NULL, size INTEGER NOT NULL, made_with TEXT NOT NULL);
 CREATE TABLE events (
     id INTEGER PRIMARY KEY, time TEXT NOT NULL, kind TEXT NOT NULL, row_id TEXT NOT NULL, body TEXT NOT NULL);
 CREATE INDEX reviews ON events (row_id) WHERE kind = 'review';
@@ -67,6 +70,7 @@ class Recording:
     """The hash of the file's bytes, and the stretch."""
     source: str
     path: Path
+    size: int
     made_with: frozenset[str]
     """The models that gave its rows and their evidence."""
 
@@ -191,8 +195,8 @@ class Corpus:
         """Make these the rows of a recording. A reviewed row stays, and no new row takes over its stretch."""
         with self.connection(write=True) as db:
             made_with = json.dumps(sorted(recording.made_with))
-            values = (recording.key, recording.source, str(recording.path), made_with)
-            db.execute("REPLACE INTO recordings VALUES (?, ?, ?, ?)", values)
+            values = (recording.key, recording.source, str(recording.path), recording.size, made_with)
+            db.execute("REPLACE INTO recordings VALUES (?, ?, ?, ?, ?)", values)
             query = "SELECT start, end, id, row_id, review FROM rows WHERE recording = ?"
             old = {(start, end): rest for start, end, *rest in db.execute(query, (recording.key,))}
             reviewed = [stretch for stretch, (_, _, review) in old.items() if review]
@@ -277,8 +281,8 @@ class Corpus:
     def recordings(self) -> dict[str, Recording]:
         with self.connection() as db:
             return {
-                key: Recording(key, source, Path(path), frozenset(json.loads(made_with)))
-                for key, source, path, made_with in db.execute("SELECT * FROM recordings")
+                key: Recording(key, source, Path(path), size, frozenset(json.loads(made_with)))
+                for key, source, path, size, made_with in db.execute("SELECT * FROM recordings")
             }
 
     def move(self, recording: Recording) -> None:
@@ -289,11 +293,13 @@ class Corpus:
 
     def audio_path(self, row: Row) -> Path:
         with self.connection() as db:
-            query = "SELECT path FROM recordings JOIN rows ON key = recording WHERE id = ?"
-            path = Path(db.execute(query, (self._position(db, row.identity.row_id),)).fetchone()[0])
-        if not path.is_file():
-            raise UserError(f"{path} has moved. Add it again from its new place, and its rows will follow.")
+            query = "SELECT path, size FROM recordings JOIN rows ON key = recording WHERE id = ?"
+            name, size = db.execute(query, (self._position(db, row.identity.row_id),)).fetchone()
+        if not (path := Path(name)).is_file() or path.stat().st_size != size:
+            raise UserError(f"{path} has moved or changed. Add the original again, and its rows will follow.")
         return path
 
-    def audio(self, row: Row) -> Samples:
+    def audio(self, row: Row) -> "Samples":
+        from nko_workbench.audio.reading import read_audio  # A search need not wait for the codecs to load.
+
         return read_audio(self.audio_path(row), row.identity.start, row.identity.end - row.identity.start)
