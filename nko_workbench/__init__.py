@@ -6,16 +6,16 @@
 __all__ = ["UserError", "Workbench", "to_ipa", "to_latin", "to_nko"]
 
 # %% ../nbs/__init__.ipynb #5c64b407
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from nko_workbench.errors import UserError as UserError
     from nko_workbench.script.bridge import to_ipa as to_ipa
     from nko_workbench.script.bridge import to_latin as to_latin
     from nko_workbench.script.bridge import to_nko as to_nko
     from nko_workbench.workbench import Workbench as Workbench
-
-    from nko_workbench.errors import UserError as UserError
 
 # %% ../nbs/__init__.ipynb #8e108a71
 _all_ = ["UserError", "Workbench", "to_ipa", "to_latin", "to_nko"]
@@ -32,3 +32,7 @@ def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'nko_workbench' has no attribute {name!r}")
     return getattr(import_module(f"nko_workbench.{_HOMES[name]}"), name)
+
+
+if "IPython" in sys.modules:  # Rows and reports then show themselves in a notebook.
+    import_module("nko_workbench.views.notebook").register()

@@ -26,16 +26,30 @@ def read(folder, name, text):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("m.jsonl", '\ufeff\r\n{"audio_filepath": "audio/a.wav", "text": "i ni ce, Awa", "duration": 1.5}\r\n\r\n'),
-        ("m.json", '{"Audio_Filepath": "audio\\\\a.wav", "text": "i ni ce, Awa", "duration": "1,5", "offset": null}'),
+        (
+            "m.jsonl",
+            '\ufeff\r\n{"audio_filepath": "audio/a.wav", "text": "i ni ce, Awa", "duration": 1.5}\r\n\r\n',
+        ),
+        (
+            "m.json",
+            '{"Audio_Filepath": "audio\\\\a.wav", "text": "i ni ce, Awa", "duration": "1,5", "offset": null}',
+        ),
         ("m.csv", 'audio_filepath,text,duration\naudio/a.wav,"i ni ce, Awa",1.5\n'),
-        ("m.csv", "\ufeffClips;;\r\n\r\nAudio filepath;TEXT;Duration;\r\n;;\r\n audio/a.wav ;i ni ce, Awa;1,5;\r\n"),
+        (
+            "m.csv",
+            "\ufeffClips;;\r\n\r\nAudio filepath;TEXT;Duration;\r\n;;\r\n audio/a.wav ;i ni ce, Awa;1,5;\r\n",
+        ),
         ("m.tsv", "duration\taudio_filepath\ttext\r1.5\taudio/a.wav\ti ni ce, Awa\r"),
     ],
 )
 def test_a_manifest_as_people_save_it(folder, name, text):
     [clip] = read(folder, name, text)
-    assert (clip.path, clip.text, clip.duration, clip.id) == (folder / "audio/a.wav", "i ni ce, Awa", 1.5, "m-0001")
+    assert (clip.path, clip.text, clip.duration, clip.id) == (
+        folder / "audio/a.wav",
+        "i ni ce, Awa",
+        1.5,
+        "m-0001",
+    )
 
 
 def test_every_bad_line_is_named(folder):
@@ -43,7 +57,13 @@ def test_every_bad_line_is_named(folder):
     lines = [good, {"audio_filepath": "gone.wav"}, good, good | {"id": 8, "duration": "long"}, {"text": "a"}]
     with pytest.raises(UserError) as error:
         read(folder, "m.jsonl", "\n".join(map(json.dumps, lines)) + "\n\n{broken")
-    for part in ["2: no audio file", "3: the id '7'", "4: duration", "5: no audio_filepath", "7: not one whole"]:
+    for part in [
+        "2: no audio file",
+        "3: the id '7'",
+        "4: duration",
+        "5: no audio_filepath",
+        "7: not one whole",
+    ]:
         assert f"line {part}" in str(error.value)
     assert "line 1:" not in str(error.value)
 
@@ -70,7 +90,11 @@ def test_a_folder_stands_for_its_recordings_and_survives_a_round_trip(folder):
 
 
 @settings(derandomize=True, deadline=None, database=None)
-@given(st.lists(st.sampled_from(["audio/a.wav", ",", ";", '"', "\n", "\0", "1e999", "-1", "ߊ", " "]), max_size=12))
+@given(
+    st.lists(
+        st.sampled_from(["audio/a.wav", ",", ";", '"', "\n", "\0", "1e999", "-1", "ߊ", " "]), max_size=12
+    )
+)
 def test_any_table_gives_clips_or_a_clear_error(folder, pieces):
     try:
         clips = read(folder, "m.csv", "audio_filepath,duration\n" + "".join(pieces))

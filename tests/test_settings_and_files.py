@@ -11,7 +11,10 @@ def load(tmp_path, text):
 
 
 def test_settings_as_people_type_them(tmp_path):
-    typed = load(tmp_path, "\ufeff[Audio]\r\nPause_Seconds = 0,8  # longer\r\n  max_row_seconds: 10\r\n[model]\nint8=No")
+    typed = load(
+        tmp_path,
+        "\ufeff[Audio]\r\nPause_Seconds = 0,8  # longer\r\n  max_row_seconds: 10\r\n[model]\nint8=No",
+    )
     changes = {"audio.pause_seconds": 0.8, "audio.max_row_seconds": 10, "model.int8": False}
     assert typed == Settings.load().override(changes)
     assert typed.number("audio.pause_seconds") == 0.8

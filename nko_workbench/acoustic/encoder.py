@@ -53,7 +53,7 @@ def log_mel(samples: Samples, bins: int) -> Features:
 # %% ../../nbs/acoustic/encoder.ipynb #00e6aed9
 class Encoder:
     def __init__(self, config: EncoderConfig, device: str = "cpu", int8: bool = True) -> None:
-        self.config = config
+        self.config, self._options = config, (device, int8)
         self._folder = model_files(config.name, config.revision)
         whisper = read_json(self._folder / "config.json")
         if whisper.get("model_type") != "whisper":
@@ -80,6 +80,10 @@ class Encoder:
         length = min(max(len(samples) + round(self.config.padding_seconds * SAMPLE_RATE), 2 * _WINDOW), limit)
         return self._run(log_mel(np.pad(levelled(samples), (0, length - len(samples))), self._bins)[None])
 
+    def __reduce__(self) -> tuple[Callable[..., "Encoder"], tuple[object, ...]]:
+        """A Dask worker is sent only the configuration, and loads the network once."""
+        return _worker_encoder, (self.config, *self._options)
+
     def _float_network(self, device: str) -> Callable[[Features], Features]:
         import torch
 
@@ -101,3 +105,8 @@ class Encoder:
         options.enable_mem_pattern = False  # It would keep a plan for every length that it has seen.
         session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
         return lambda mel: session.run(None, {"mel": mel})[0]
+
+
+@cache
+def _worker_encoder(config: EncoderConfig, device: str, int8: bool) -> Encoder:
+    return Encoder(config, device, int8)

@@ -49,6 +49,6 @@ def model_files(name: str, revision: str | None = None, also: Sequence[str] = ()
             f"Cannot download {name} ({type(error).__name__}). Check the name and the connection, or copy "
             f"what `hf download {name}` fetches on another machine."
         ) from None
-    if any(folder.glob("*.safetensors")):
+    if any(folder.glob("*.safetensors")) or any(folder.rglob("*.onnx")):
         note.write_text(str(folder.relative_to(HF_HUB_CACHE)), encoding="utf-8")
     return folder

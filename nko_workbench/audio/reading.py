@@ -53,17 +53,18 @@ def _mix_down(channels: Samples) -> Samples:
 
 # %% ../../nbs/audio/reading.ipynb #cb499352
 def _frames(container: InputContainer, path: Path) -> Iterator[av.AudioFrame]:
-    damaged = False
+    stream, damaged, last = container.streams.audio[0], False, 0
     try:
-        for packet in container.demux(container.streams.audio[0]):
+        for packet in container.demux(stream):
             damaged |= packet.is_corrupt
+            last = max(last, (packet.pts or 0) + (packet.duration or 0) - (stream.start_time or 0))
             try:
                 yield from packet.decode()
             except av.FFmpegError:
                 damaged = True
     except av.FFmpegError:
         damaged = True
-    if damaged:
+    if damaged or 0 < last < 0.9 * (stream.duration or 0):
         _log.warning("%s is damaged or cut short. Only what can be read is used.", path)
 
 

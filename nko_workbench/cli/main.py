@@ -8,20 +8,18 @@ __all__ = ["app", "nko", "main"]
 # %% ../../nbs/cli/main.ipynb #0e3d661d
 import logging
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
+from nko_workbench.cli import corpus, demo, govern, text, train, transcribe
 from nko_workbench.errors import UserError
 
 # %% ../../nbs/cli/main.ipynb #cd199d67
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for _name in ("transcribe", "text", "govern", "train", "corpus", "demo"):
-    if find_spec(f"nko_workbench.cli.{_name}"):
-        app.add_typer(import_module(f"nko_workbench.cli.{_name}").app)
+for _commands in (transcribe, text, govern, train, corpus, demo):
+    app.add_typer(_commands.app)
 
 
 @app.callback()

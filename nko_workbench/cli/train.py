@@ -51,6 +51,10 @@ def train(
     max_hours: Annotated[
         float | None, typer.Option(min=0, help="Stream at most this much of each split.")
     ] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="A Dask scheduler whose workers extract the features."),
+    ] = None,
     settings_file: SettingsOption = None,
 ) -> None:
     """Train a recogniser. Run the same command again to resume."""
@@ -79,9 +83,8 @@ def train(
 
     from nko_workbench.training import runs
 
-    if result := runs.train(
-        clips, output, settings, start, held, test, [corpus.citation for corpus in corpora]
-    ):
+    credits = [corpus.citation for corpus in corpora]
+    if result := runs.train(clips, output, settings, start, held, test, credits, scheduler):
         print(f"Saved {output}. {result.summary}")
 
 

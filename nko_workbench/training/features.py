@@ -21,6 +21,7 @@ from tqdm.auto import tqdm
 from nko_workbench.acoustic.config import ENCODER_FRAME_SECONDS
 from nko_workbench.acoustic.encoder import MAX_CLIP_SECONDS, Encoder
 from nko_workbench.audio.reading import SAMPLE_RATE, Samples, read_audio
+from nko_workbench.cluster import workers_at
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import Alphabet
 from nko_workbench.files import cache_folder, replacing
@@ -55,7 +56,9 @@ def name_left_out(names: Sequence[str], why: str) -> None:
 
 def _clip_example(clip: Clip, script: str) -> Example:
     # A clip that is too long is read only far enough to show it.
-    sound = partial(read_audio, clip.path, clip.offset, min(clip.duration or np.inf, MAX_CLIP_SECONDS + 1))
+    sound = partial(
+        read_audio, clip.path.absolute(), clip.offset, min(clip.duration or np.inf, MAX_CLIP_SECONDS + 1)
+    )
     file = clip.path.stat()
     return Example(
         id=clip.id,
@@ -97,24 +100,33 @@ def usable(examples: Sequence[Example], alphabet: Alphabet) -> list[Example]:
 
 
 # %% ../../nbs/training/features.ipynb #b10536f8
+def _encode(encoder: Encoder, example: Example) -> NDArray[np.float16]:
+    return encoder(example.sound()).astype(np.float16)
+
+
 class FeatureCache:
-    def __init__(self, encoder: Encoder, limit_gigabytes: float) -> None:
-        self.encoder, self.limit = encoder, limit_gigabytes * 1e9
+    def __init__(self, encoder: Encoder, limit_gigabytes: float, scheduler: str | None = None) -> None:
+        self.encoder, self.limit, self.scheduler = encoder, limit_gigabytes * 1e9, scheduler
         self.folder = cache_folder("features") / encoder.id
 
     def _path(self, example: Example) -> Path:
         return self.folder / f"{hashlib.sha256(example.key.encode()).hexdigest()[:24]}.npy"
 
-    def _encode(self, example: Example) -> NDArray[np.float16]:
-        return self.encoder(example.sound()).astype(np.float16)
-
-    def _store(self, example: Example) -> None:
-        with replacing(self._path(example)) as draft:
-            np.save(draft, self._encode(example))
+    def _store(self, examples: Sequence[Example]) -> None:
+        """A Dask cluster's workers only encode. This process is the one writer."""
+        with workers_at(self.scheduler) as workers:
+            encoded = (workers.map if self.scheduler else ordered_map)(
+                partial(_encode, self.encoder), examples
+            )
+            for example, features in zip(
+                tqdm(examples, "Encoding", disable=None, leave=False), encoded, strict=True
+            ):
+                with replacing(self._path(example)) as draft:
+                    np.save(draft, features)
 
     def __call__(self, example: Example) -> NDArray[np.float16]:
         path = self._path(example)
-        return np.load(path, mmap_mode="r") if path.exists() else self._encode(example)
+        return np.load(path, mmap_mode="r") if path.exists() else _encode(self.encoder, example)
 
     def frames(self, example: Example) -> int:
         if self._path(example).exists():
@@ -146,7 +158,4 @@ class FeatureCache:
             )
         if needed > (free := shutil.disk_usage(self.folder.parent).free):
             raise UserError(f"Only {free / 1e9:.1f} GB of disk is free. Lower training.cache_gigabytes.")
-        for _ in tqdm(
-            ordered_map(self._store, missing[:fitting]), "Encoding", fitting, disable=None, leave=False
-        ):
-            pass
+        self._store(missing[:fitting])

@@ -103,7 +103,7 @@ def spliced(voice: SplicedVoice, name: str, prompts: Sequence[Prompts], count: i
         if (samples := voice.say(said, chance)) is not None:
             key = f"spliced {text} {hashlib.sha256(samples.tobytes()).hexdigest()}"
             examples.append(
-                Example(name, label(text), samples.copy, key, len(samples) / SAMPLE_RATE, name, "bam")
+                Example(name, label(text), samples.copy, key, len(samples) / SAMPLE_RATE, name, "bam", text)
             )
         if len(examples) == count:
             break

@@ -7,6 +7,7 @@ __all__ = ["TrainingResult", "schedule_from", "checkpoint_path", "train"]
 
 # %% ../../nbs/training/runs.ipynb #0e26ff19
 import hashlib
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,8 +29,10 @@ from nko_workbench.training.publishing import publish
 from nko_workbench.training.trainer import Schedule, Trainer, standardise
 from nko_workbench.training.validation import hold_out, measure_cer, scorable
 
-
 # %% ../../nbs/training/runs.ipynb #c887ff4c
+_log = logging.getLogger(__name__)
+
+
 @dataclass(frozen=True)
 class TrainingResult:
     history: list[Epoch]
@@ -78,6 +81,7 @@ def train(
     validation: Sequence[Clip] = (),
     test: Sequence[Clip] = (),
     credits: Sequence[str] = (),
+    scheduler: str | None = None,
 ) -> TrainingResult | None:
     """`start` is a configuration for a new head, or the name of a model to train further.
 
@@ -103,11 +107,13 @@ def train(
         raise UserError("No validation clip has a text that can be scored.")
 
     checkpoint = checkpoint_path(model, examples, schedule)
-    cache = FeatureCache(model.encoder, settings.number("training.cache_gigabytes"))
+    cache = FeatureCache(model.encoder, settings.number("training.cache_gigabytes"), scheduler)
     cache.fill([*held, *examples, *tested], accelerator.process_index, accelerator.num_processes)
     accelerator.wait_for_everyone()
     if not isinstance(start, str):
         standardise(model.head, examples, cache)
+    if accelerator.is_main_process:
+        _log.info("Training with %d clips, on %d processes.", len(examples), accelerator.num_processes)
     trainer = Trainer(model.head, model.alphabet, examples, cache, schedule, device)
     history = trainer.fit(lambda head: measure_cer(head, held, cache, model.alphabet), checkpoint)
 

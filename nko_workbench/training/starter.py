@@ -27,7 +27,7 @@ from nko_workbench.training.augmentation import Augmenter
 from nko_workbench.training.catalogue import data_set
 from nko_workbench.training.features import Example, FeatureCache, clip_examples, name_left_out
 from nko_workbench.training.runs import checkpoint_path
-from nko_workbench.training.splicing import SplicedVoice, mark
+from nko_workbench.training.splicing import Marked, SplicedVoice, mark
 from nko_workbench.training.synthesis import Prompts, synthesise
 from nko_workbench.training.trainer import Schedule, Trainer, standardise
 from nko_workbench.training.validation import as_transcribed, measure_cer
@@ -38,9 +38,11 @@ BORROWED = ("yoruba", "kinyarwanda", "swahili", "twi")
 DEVELOPMENT = ("bambara_words", "swahili_radio")
 SYNTHETIC = {"kokoro": (560, 4), "piper": (3500, 1), "espeak": (2000, 1)}  # clips, and versions of each
 HELD_OUT_SYNTHETIC = {"kokoro-held": 100, "piper-held": 250}
-SPLICED_CLIPS_A_VOICE = 1400
+SPLICED_CLIPS_A_VOICE = 1150
 _HELD_OUT_LINES = 1500
 _WORST_MISMATCH = 0.3
+_MARKER_HEAD = HeadConfig(width=160, layers=1, feed_forward=320)
+_MARKER_SCHEDULE = Schedule(epochs=2, learning_rate=2e-3, batch_seconds=24)
 _log = logging.getLogger(__name__)
 
 
@@ -92,7 +94,8 @@ class Recipe:
             for example in mixture.in_utterances(clips, version)
         ]
 
-    def borrowed(self) -> dict[Example, Example]:
+    @cached_property
+    def _borrowed(self) -> dict[Example, Example]:
         """Each clean example, with the degraded version that is trained on. Their sounds are at the same times."""
         clips = [clip for name in BORROWED for clip in self._clips(name)]
         return {
@@ -100,37 +103,56 @@ class Recipe:
             for clean in mixture.borrowed(clips)
         }
 
-    def mined(self, marker: Model) -> tuple[list[Example], list[Example], list[Example]]:
-        """The borrowed speech that matches its text, other voices made of it, and Bambara spliced from it."""
-        borrowed, speakers, kept = self.borrowed(), defaultdict(list), []
-        for clean, sound in zip(
-            borrowed, ordered_map(lambda example: example.sound(), borrowed), strict=True
-        ):
-            posteriors = head_posteriors(marker.head, self.cache(borrowed[clean]), marker.alphabet)
-            if (marked := mark(sound, posteriors, clean.label)).mismatch <= _WORST_MISMATCH:
-                speakers[clean.speaker].append(marked)
-                kept.append(clean)
-        name_left_out(
-            [example.id for example in borrowed if example not in kept], "that do not match their text"
+    @cached_property
+    def _marked(self) -> dict[Example, Marked]:
+        """The borrowed speech that matches its text, as a small first head hears it."""
+        marker = self.trained(
+            [*self._borrowed.values(), *self.synthetic("piper")], _MARKER_HEAD, _MARKER_SCHEDULE
         )
-        spliced = [
-            mixture.varied(example, replace(self.augment, tempo=(0.85, 1.3)), "spliced")
-            for speaker, recordings in speakers.items()
-            if len(recordings) > 100
-            for example in mixture.in_utterances(
-                mixture.spliced(
-                    SplicedVoice(recordings),
-                    str(speaker),
-                    self._prompts[False],
-                    min(SPLICED_CLIPS_A_VOICE, 3 * len(recordings)),
-                ),
-                0,
-            )
+        marks = {}
+        for clean, sound in zip(
+            self._borrowed, ordered_map(lambda e: e.sound(), self._borrowed), strict=True
+        ):
+            posteriors = head_posteriors(marker.head, self.cache(self._borrowed[clean]), marker.alphabet)
+            marks[clean] = mark(sound, posteriors, clean.label)
+        kept = {clean: marked for clean, marked in marks.items() if marked.mismatch <= _WORST_MISMATCH}
+        name_left_out([clean.id for clean in marks if clean not in kept], "that do not match their text")
+        return kept
+
+    @cached_property
+    def _spliced_voices(self) -> dict[str, SplicedVoice]:
+        speakers = defaultdict(list)
+        for clean, marked in self._marked.items():
+            speakers[str(clean.speaker)].append(marked)
+        return {speaker: SplicedVoice(marks) for speaker, marks in speakers.items() if len(marks) > 100}
+
+    def spliced(self, count: int, held_out: bool = False) -> list[Example]:
+        return [
+            example
+            for speaker, voice in self._spliced_voices.items()
+            for example in mixture.spliced(voice, speaker, self._prompts[held_out], count)
         ]
+
+    def parts(self) -> dict[str, list[Example]]:
+        """Everything that the final head learns from."""
+        again = list(self._marked)[::3] + [clean for clean in self._marked if clean.language == "twi"]
         revoice = replace(self.augment, tempo=(0.85, 1.25), pitch=(0.8, 1.3))
-        again = kept[::3] + [example for example in kept if example.language == "twi"]
-        revoiced = [mixture.varied(example, revoice, number) for number, example in enumerate(again)]
-        return [borrowed[clean] for clean in kept], revoiced, spliced
+        spliced = mixture.in_utterances(self.spliced(SPLICED_CLIPS_A_VOICE), 0)
+        return {name: self.synthetic(name) for name in SYNTHETIC} | {
+            "borrowed": [self._borrowed[clean] for clean in self._marked],
+            "revoiced": [mixture.varied(clean, revoice, number) for number, clean in enumerate(again)],
+            "spliced": [mixture.varied(example, revoice, "spliced") for example in spliced],
+            "non-speech": mixture.non_speech(self.backgrounds, 250),
+        }
+
+    def held_out(self) -> list[Example]:
+        """Text that neither the head nor the prior has seen, mostly in unseen voices, hurried and degraded."""
+        hurry = replace(self.augment, tempo=(0.95, 1.4))
+        unseen = [
+            example for name, count in HELD_OUT_SYNTHETIC.items() for example in self.spoken_by(name, count)
+        ]
+        clips = [*unseen, *unseen, *self.spliced(75, held_out=True)]
+        return [mixture.varied(example, hurry, number) for number, example in enumerate(clips)]
 
     def scores(self, model: Model, head: Head) -> dict[str, float]:
         return {

@@ -17,7 +17,9 @@ SPEECH = read_audio(packaged("assets/example.opus"))
 
 @pytest.mark.parametrize("bins", [80, 128])
 def test_log_mel_is_whispers(bins):
-    theirs = WhisperFeatureExtractor(bins)(SPEECH, sampling_rate=SAMPLE_RATE, padding="longest").input_features[0]
+    theirs = WhisperFeatureExtractor(bins)(
+        SPEECH, sampling_rate=SAMPLE_RATE, padding="longest"
+    ).input_features[0]
     np.testing.assert_allclose(log_mel(SPEECH, bins), theirs, atol=2e-3)
 
 
@@ -25,8 +27,12 @@ def test_thirty_seconds_give_what_transformers_gives():
     samples = np.resize(SPEECH, 30 * SAMPLE_RATE)
     whole = WhisperModel.from_pretrained(model_files(TINY.name)).encoder
     with torch.no_grad():
-        layer = whole(torch.from_numpy(log_mel(levelled(samples), 80))[None], output_hidden_states=True).hidden_states[3]
-    np.testing.assert_allclose(Encoder(TINY, int8=False)(samples), torch.layer_norm(layer[0], (384,)), atol=1e-3)
+        layer = whole(
+            torch.from_numpy(log_mel(levelled(samples), 80))[None], output_hidden_states=True
+        ).hidden_states[3]
+    np.testing.assert_allclose(
+        Encoder(TINY, int8=False)(samples), torch.layer_norm(layer[0], (384,)), atol=1e-3
+    )
 
 
 def test_eight_bits_stay_close_at_any_length():
@@ -40,8 +46,16 @@ def test_eight_bits_stay_close_at_any_length():
 
 def test_the_shape_of_large_v3(tmp_path):
     sizes = {"d_model": 1280, "num_mel_bins": 128, "encoder_attention_heads": 20, "encoder_ffn_dim": 64}
-    tokens = {"vocab_size": 4, "pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2, "decoder_start_token_id": 1}
-    WhisperModel(WhisperConfig(**sizes, **tokens, encoder_layers=1, decoder_layers=0)).save_pretrained(tmp_path)
+    tokens = {
+        "vocab_size": 4,
+        "pad_token_id": 0,
+        "bos_token_id": 1,
+        "eos_token_id": 2,
+        "decoder_start_token_id": 1,
+    }
+    WhisperModel(WhisperConfig(**sizes, **tokens, encoder_layers=1, decoder_layers=0)).save_pretrained(
+        tmp_path
+    )
     assert Encoder(EncoderConfig(name=str(tmp_path), layers=(1,)))(SPEECH[:SAMPLE_RATE]).shape == (60, 1280)
     with pytest.raises(UserError, match="has layers 1 to 1"):
         Encoder(EncoderConfig(name=str(tmp_path), layers=(2,)))

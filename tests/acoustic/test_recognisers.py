@@ -36,7 +36,9 @@ def folder(tmp_path):
 def test_a_copy_of_a_folder_is_the_same_model(folder, workbench):
     copy, samples = load_recogniser(str(folder), SETTINGS), read_audio(EXAMPLE)
     assert copy.model_id == workbench.model_id
-    np.testing.assert_array_equal(copy.posteriors(samples).log_probs, workbench.recogniser.posteriors(samples).log_probs)
+    np.testing.assert_array_equal(
+        copy.posteriors(samples).log_probs, workbench.recogniser.posteriors(samples).log_probs
+    )
     assert sum(file.stat().st_size for file in folder.iterdir()) < 20e6
 
 
@@ -49,7 +51,9 @@ def test_a_copy_of_a_folder_is_the_same_model(folder, workbench):
     ],
 )
 def test_a_folder_that_contradicts_itself_is_refused(folder, change, cause):
-    (folder / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_bytes()) | change))
+    (folder / "config.json").write_text(
+        json.dumps(json.loads((folder / "config.json").read_bytes()) | change)
+    )
     with pytest.raises(UserError, match=cause):
         load_recogniser(str(folder), SETTINGS)
 
@@ -75,11 +79,18 @@ def mms(tmp_path):
     tokens = {"eng": [*special, *"ab"], "bam": [*special, *"aɛɔɲ"]}
     vocabulary = {code: {token: index for index, token in enumerate(own)} for code, own in tokens.items()}
     (tmp_path / "vocab.json").write_text(json.dumps(vocabulary))
-    transformers.Wav2Vec2CTCTokenizer(str(tmp_path / "vocab.json"), target_lang="eng").save_pretrained(tmp_path)
+    transformers.Wav2Vec2CTCTokenizer(str(tmp_path / "vocab.json"), target_lang="eng").save_pretrained(
+        tmp_path
+    )
     transformers.Wav2Vec2FeatureExtractor().save_pretrained(tmp_path)
     sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
     config = transformers.Wav2Vec2Config(
-        **sizes, conv_dim=(8,) * 7, vocab_size=7, adapter_attn_dim=4, do_stable_layer_norm=True, feat_extract_norm="layer"
+        **sizes,
+        conv_dim=(8,) * 7,
+        vocab_size=7,
+        adapter_attn_dim=4,
+        do_stable_layer_norm=True,
+        feat_extract_norm="layer",
     )
     model = transformers.Wav2Vec2ForCTC(config)
     model.save_pretrained(tmp_path)

@@ -17,8 +17,6 @@ def chirp(seconds, rate=SAMPLE_RATE):
 def record(path, channels, rate, codec, layout="mono", start_times=None, **options):
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, rate=rate, layout=layout)
-        if "amr" in codec:
-            stream.bit_rate = 12200
         for second in range(0, channels.shape[1], rate):
             frame = av.AudioFrame.from_ndarray(channels[:, second : second + rate].copy(), "fltp", layout)
             frame.sample_rate = rate
@@ -43,7 +41,6 @@ def likeness(one, other):
         ("eight channels.wav", "pcm_s16le", 48000, "7.1"),
         ("ߞߎߡߊ voice note.opus", "libopus", 48000, "mono"),
         ("phone.m4a", "aac", 44100, "stereo"),
-        ("call.amr", "libopencore_amrnb", 8000, "mono"),
         ("http:radio.mp3", "libmp3lame", 44100, "stereo"),
     ],
 )
@@ -54,13 +51,23 @@ def test_every_format_gives_the_same_sound(tmp_path, name, codec, rate, layout):
     assert likeness(samples, chirp(3)) > 0.95
 
 
+def test_amr_is_read(tmp_path):
+    """PyAV cannot write AMR, so this is 100 frames of 20 ms with arbitrary content."""
+    (path := tmp_path / "call.amr").write_bytes(b"#!AMR\n" + (b"\x3c" + bytes(range(31))) * 100)
+    assert len(read_audio(path)) == 2 * SAMPLE_RATE
+
+
 @pytest.mark.parametrize("other", [-1, 0], ids=["reversed", "dead"])
 def test_a_bad_channel_does_not_cancel_the_voice(tmp_path, other):
-    path = record(tmp_path / "a.wav", np.stack([chirp(2), other * chirp(2)]), SAMPLE_RATE, "pcm_f32le", "stereo")
+    path = record(
+        tmp_path / "a.wav", np.stack([chirp(2), other * chirp(2)]), SAMPLE_RATE, "pcm_f32le", "stereo"
+    )
     assert np.abs(read_audio(path)) == pytest.approx(np.abs(chirp(2)), abs=1e-4)
 
 
-@pytest.mark.parametrize(("name", "codec"), [("a.flac", "flac"), ("a.mp3", "libmp3lame"), ("a.webm", "libopus")])
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.flac", "flac"), ("a.mp3", "libmp3lame"), ("a.webm", "libopus")]
+)
 def test_an_excerpt_is_the_same_stretch_of_the_whole(tmp_path, name, codec):
     path = record(tmp_path / name, chirp(12, 48000)[None], 48000, codec, live="1")
     whole, excerpt = read_audio(path), read_audio(path, 7.5, 2)
@@ -84,7 +91,9 @@ def test_long_files_come_in_blocks(tmp_path):
     assert max(sizes) <= 32 * SAMPLE_RATE
 
 
-@pytest.mark.parametrize(("name", "codec"), [("a.flac", "flac"), ("a.wav", "pcm_s16le"), ("a.mp3", "libmp3lame")])
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.flac", "flac"), ("a.wav", "pcm_s16le"), ("a.mp3", "libmp3lame")]
+)
 def test_a_truncated_download_keeps_its_start_and_says_so(tmp_path, caplog, name, codec):
     path = record(tmp_path / name, chirp(10)[None], SAMPLE_RATE, codec)
     read_audio(path)
@@ -94,7 +103,9 @@ def test_a_truncated_download_keeps_its_start_and_says_so(tmp_path, caplog, name
     assert "cut short" in caplog.text
 
 
-@pytest.mark.parametrize(("content", "cause"), [(b"", "is empty"), (b"<html>Not found</html>", "not a recording")])
+@pytest.mark.parametrize(
+    ("content", "cause"), [(b"", "is empty"), (b"<html>Not found</html>", "not a recording")]
+)
 def test_what_is_not_a_recording_is_refused(tmp_path, content, cause):
     (path := tmp_path / "a.mp3").write_bytes(content)
     with pytest.raises(UserError, match=cause):

@@ -34,7 +34,9 @@ def test_each_phrase_is_found_whole_at_any_level_and_block_size(phrase, gain, bl
     turn = np.pad(phrase, (2 * SAMPLE_RATE, 0))
     ends = np.arange(1, 10) * len(turn) / SAMPLE_RATE
     expected = np.stack([ends - len(phrase) / SAMPLE_RATE, ends], axis=1)
-    assert np.array(times(np.clip(np.tile(turn, 9) * gain, -1, 1), block_seconds)) == pytest.approx(expected, abs=0.4)
+    assert np.array(times(np.clip(np.tile(turn, 9) * gain, -1, 1), block_seconds)) == pytest.approx(
+        expected, abs=0.4
+    )
 
 
 def test_unbroken_speech_is_cut_short_with_nothing_lost(phrase):

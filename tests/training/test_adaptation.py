@@ -1,0 +1,64 @@
+import shutil
+from dataclasses import replace
+
+import pytest
+import torch
+
+from nko_workbench import Workbench, to_nko
+from nko_workbench.audio.reading import file_hash, read_audio
+from nko_workbench.errors import UserError
+from nko_workbench.files import packaged
+from nko_workbench.manifests import read_manifest
+from nko_workbench.settings import Settings
+from nko_workbench.training import adaptation
+from nko_workbench.training.test_time import SpeakerLearner
+from nko_workbench.training.trainer import Schedule
+
+
+@pytest.fixture
+def settings(tmp_path, monkeypatch):
+    """The starter, with little augmentation and no rehearsal, so that adapting takes seconds."""
+    monkeypatch.setattr(adaptation, "_MOST_VERSIONS", 1)
+    shutil.copytree(
+        packaged("assets/starter"), tmp_path / "base", ignore=shutil.ignore_patterns("rehearsal*")
+    )
+    return Settings.load().override({"model.name": tmp_path / "base"})
+
+
+def test_adapting_learns_a_users_spelling(spoken, tmp_path, settings, monkeypatch):
+    monkeypatch.setattr(adaptation, "_SCHEDULE", Schedule(5, learning_rate=5e-4, batch_seconds=4))
+    clips = [replace(clip, text=clip.text.replace("bɛ", "bi")) for clip in read_manifest(spoken)[:25]]
+    stored = file_hash(tmp_path / "base/model.safetensors")
+    result = adaptation.adapt(clips, tmp_path / "mine", settings)
+    assert result.cer_after < result.cer_before
+    adapted = Workbench(tmp_path / "mine")
+    assert adapted.governor.calibration.model_id == adapted.model_id
+    assert (
+        to_nko("bi") in adapted.transcribe(next(clip for clip in clips if " bi " in clip.text))[0].final.text
+    )
+    assert file_hash(tmp_path / "base/model.safetensors") == stored
+
+
+def test_a_worse_model_is_not_saved(spoken, tmp_path, settings, monkeypatch):
+    monkeypatch.setattr(adaptation, "_SCHEDULE", Schedule(1, learning_rate=0.1, batch_seconds=4))
+    with pytest.raises(UserError, match="nothing was saved"):
+        adaptation.adapt(read_manifest(spoken)[:12], tmp_path / "mine", settings)
+    with pytest.raises(UserError, match="at least 10 clips"):
+        adaptation.adapt(read_manifest(spoken)[:9], tmp_path / "mine", settings)
+    assert not (tmp_path / "mine").exists()
+
+
+def test_test_time_training_moves_two_blocks_of_a_copy_and_resets(workbench):
+    model, samples = workbench.recogniser, read_audio(packaged("assets/example.opus"), 0, 3)
+    stored, learner = {name: w.clone() for name, w in model.head.state_dict().items()}, SpeakerLearner(model)
+    first, second = (learner.for_speaker("awa")(samples).log_probs for _ in range(2))
+    moved = [
+        name for name, weights in learner.head.state_dict().items() if not torch.equal(weights, stored[name])
+    ]
+    last = len(model.head.layers) - 1
+    assert {".".join(name.split(".")[:3]) for name in moved} == {
+        f"layers.{n}.feed_forward" for n in (last - 1, last)
+    }
+    assert (first != second).any()
+    assert (learner.for_speaker("musa")(samples).log_probs == first).all()
+    torch.testing.assert_close(model.head.state_dict(), stored, rtol=0, atol=0)
