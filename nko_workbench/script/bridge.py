@@ -5,9 +5,11 @@
 # %% auto #0
 __all__ = [
     "ADDRESS",
-    "split_kept",
+    "Tokens",
+    "kept_pieces",
     "each_once",
     "from_latin",
+    "Bridge",
     "to_nko",
     "to_latin",
     "to_ipa",
@@ -18,16 +20,18 @@ __all__ = [
 import re
 import unicodedata
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
+from operator import itemgetter
 
 from nko_workbench.script.direction import strip_direction
 from nko_workbench.script.latin import close_elisions, drop_accents, modernise, sounds, tidy
-from nko_workbench.script.letters import ACCENTS, PUNCTUATION, Substitution
+from nko_workbench.script.letters import ACCENTS, PUNCTUATION, Script, Substitution
 from nko_workbench.script.reading import Spelling, read, spelling_of, tidy_nko
 
 # %% ../../nbs/script/bridge.ipynb #161caaff
 ADDRESS = (
-    r"(?<![\w.+-])(?i:https?://|www\.|[\w.+-]{1,64}@(?=\w)|[\w.-]{1,64}\.(?:com|org|net|ml|gn|fr)\b)"
+    r"(?<![\w.+-])(?i:https?://|www\.(?=\w)|[\w.+-]{1,64}@(?=\w)|[\w.-]{1,64}\.(?:com|org|net|ml|gn|fr)\b)"
     r"(?:[^\s<>\"]*[\w/=#])?"
 )
 _OWN_LETTERS = "a-pr-wyzA-PR-WYZɛɔɲŋʒƐƆƝŊƷεєԑℇↄͻɳꞃƞʃɡЄԐↃϽƩñÑʼʹ\u07c0-\u07ff"
@@ -39,76 +43,112 @@ _KEPT = re.compile(f"({ADDRESS}|(?<!{_IN_WORD}){_IN_WORD}*?(?:{_FOREIGN_LETTER})
 _SUSPECT = re.compile(f"[^\\s\\d{_OWN_LETTERS}'’,;:!?\"()-](?<!\\.(?!\\w))")
 
 
-def split_kept(token: str) -> list[str]:
-    """Pieces of the token: to convert, to keep, to convert, and so on."""
-    return _KEPT.split(unicodedata.normalize("NFC", token)) if _SUSPECT.search(token) else [token]
+def kept_pieces(tokens: list[str]) -> dict[str, list[str]]:
+    """For each token that may hold something to keep, its pieces: to convert, to keep, and so on."""
+    return {
+        token: _KEPT.split(unicodedata.normalize("NFC", token)) for token in filter(_SUSPECT.search, tokens)
+    }
 
 
 # %% ../../nbs/script/bridge.ipynb #b3e158fe
-def each_once(convert: Callable[[list[str]], list[str]], text: str) -> str:
-    """Convert a text's distinct tokens, and keep its spaces and line ends."""
-    tokens = text.replace("\n", " \n ").split(" ")
-    distinct = list(set(tokens) - {"\n"})
-    converted = dict(zip(distinct, convert(distinct), strict=True), **{"\n": "\n"})
-    return " ".join(map(converted.__getitem__, tokens)).replace(" \n ", "\n")
+Tokens = Callable[[list[str]], list[str]]
+_STRETCH = 1 << 15
+_GAP = re.compile("[ \n]")
 
 
 def _together(convert: Callable[[str], str], tokens: list[str]) -> list[str]:
     return convert(" ".join(tokens)).split(" ")
 
 
-def _unless_kept(convert: Callable[[str], str], tokens: list[str]) -> list[str]:
-    split = [split_kept(token) for token in tokens]
-    converted = iter(_together(convert, [piece for pieces in split for piece in pieces[::2]]))
-    return [
-        next(converted) + "".join([kept + next(converted) for kept in pieces[1::2]])
-        if pieces[1:]
-        else next(converted)
-        for pieces in split
-    ]
+def each_once(convert: Tokens, text: str) -> str:
+    """Convert a text's distinct tokens, without their direction marks, and keep its spaces and line ends."""
+    converted, stretches, start = {"\n": "\n", "": ""}, [], 0
+    text += " "  # So that every stretch has two tokens or more, and itemgetter gives a tuple.
+    while start < len(text):
+        gap = _GAP.search(text, start + _STRETCH)
+        end = gap.end() if gap else len(text)
+        tokens = text[start:end].replace("\n", " \n ").split(" ")
+        if new := list(set(tokens).difference(converted)):
+            converted.update(zip(new, convert(_together(strip_direction, new)), strict=True))
+        stretches.append(" ".join(itemgetter(*tokens)(converted)).replace(" \n ", "\n"))
+        start = end
+    return "".join(stretches)[:-1]
 
 
-def from_latin(convert: Callable[[str], str], text: str, old_spelling: bool) -> str:
-    """Tidy the text and convert it, apart from what must be kept."""
+def from_latin(convert: Callable[[str], str], old_spelling: bool) -> Tokens:
+    """Tidies tokens and converts them, apart from what must be kept."""
 
     def tidied(text: str) -> str:
         return convert(modernise(tidy(text)) if old_spelling else tidy(text))
 
-    return each_once(partial(_unless_kept, tidied), close_elisions(strip_direction(text)))
+    def unless_kept(tokens: list[str]) -> list[str]:
+        converted = _together(tidied, tokens)
+        split = {token: pieces for token, pieces in kept_pieces(tokens).items() if len(pieces) > 1}
+        if not split:
+            return converted
+        own = iter(_together(tidied, [piece for pieces in split.values() for piece in pieces[::2]]))
+        mended = {
+            token: next(own) + "".join([kept + next(own) for kept in pieces[1::2]])
+            for token, pieces in split.items()
+        }
+        return list(map(mended.get, tokens, converted))
+
+    return unless_kept
 
 
-# %% ../../nbs/script/bridge.ipynb #c0ad69d5
+# %% ../../nbs/script/bridge.ipynb #68349b0a
 _NKO_RUN = re.compile("([\u07c0-\u07f3\u07f5-\u07ff][\u07c0-\u07ff ]*)")
+
+
+@dataclass(frozen=True)
+class Bridge:
+    to: Script
+    spelling: Spelling = "phonemic"
+    old_spelling: bool = False
+    tones: bool = False
+
+    def __call__(self, text: str, seen: list[str] | None = None) -> str:
+        """The text's distinct tokens are added to `seen`."""
+
+        def convert(tokens: list[str]) -> list[str]:
+            if seen is not None:
+                seen.extend(tokens)
+            if self.to == "latin":
+                return _together(
+                    partial(read, script="latin", spelling=self.spelling, tones=self.tones), tokens
+                )
+            return from_latin(self._nko if self.to == "nko" else self._ipa, self.old_spelling)(tokens)
+
+        return each_once(convert, text if self.to == "latin" else close_elisions(text))
+
+    def _nko(self, tidied: str) -> str:
+        return tidy_nko(sounds(drop_accents(tidied)))
+
+    def _ipa(self, tidied: str) -> str:
+        # A person's N'Ko is read by other rules than the N'Ko made from Latin, so the two are kept apart.
+        runs = _NKO_RUN.split(tidied)
+        runs[::2] = [
+            read(sounds(run if self.tones else drop_accents(run)), "ipa", "phonemic") for run in runs[::2]
+        ]
+        runs[1::2] = [read(run, "ipa", self.spelling, self.tones) for run in runs[1::2]]
+        return "".join(runs)
 
 
 def to_nko(text: str, *, old_spelling: bool = False) -> str:
     """Phonemic N'Ko: every sound and no tone. Punctuation, and any N'Ko, stay as they are."""
-    return from_latin(lambda latin: tidy_nko(sounds(drop_accents(latin))), text, old_spelling)
+    return Bridge("nko", old_spelling=old_spelling)(text)
 
 
 def to_latin(text: str, *, spelling: Spelling | None = None, tones: bool = False) -> str:
     """Lower-case Latin. Pass `spelling="phonemic"` for a recogniser's output. Any Latin stays as it is."""
-    convert = partial(read, script="latin", spelling=spelling or spelling_of(text), tones=tones)
-    return each_once(partial(_together, convert), strip_direction(text))
+    return Bridge("latin", spelling or spelling_of(text), tones=tones)(text)
 
 
 def to_ipa(
     text: str, *, spelling: Spelling | None = None, tones: bool = False, old_spelling: bool = False
 ) -> str:
     """IPA, from either script. With `tones`, those that the text marks."""
-    spelling = spelling or spelling_of(text)
-
-    def latin_to_ipa(latin: str) -> str:
-        return read(sounds(latin if tones else drop_accents(latin)), "ipa", "phonemic")
-
-    def convert(tidied: str) -> str:
-        # IPA has Latin letters too, so each script's runs are converted apart from the other's.
-        runs = _NKO_RUN.split(tidied)
-        runs[::2] = map(latin_to_ipa, runs[::2])
-        runs[1::2] = [read(run, "ipa", spelling, tones) for run in runs[1::2]]
-        return "".join(runs)
-
-    return from_latin(convert, text, old_spelling)
+    return Bridge("ipa", spelling or spelling_of(text), old_spelling, tones)(text)
 
 
 _nko_punctuation = Substitution((sign.latin, sign.nko) for sign in PUNCTUATION)
@@ -116,7 +156,9 @@ _DECIMAL_COMMA = re.compile(r"\u07f8(?<=\d.)(?=\d)")
 
 
 def to_accented_nko(text: str, *, old_spelling: bool = False) -> str:
-    """The first step to written N'Ko: its letters and punctuation, with the input's tone accents still on them."""
-    return from_latin(
-        lambda latin: _DECIMAL_COMMA.sub(",", _nko_punctuation(tidy_nko(sounds(latin)))), text, old_spelling
-    )
+    """The first step to written N'Ko: its letters and punctuation, still with the input's tone accents."""
+
+    def convert(tidied: str) -> str:
+        return _DECIMAL_COMMA.sub(",", _nko_punctuation(tidy_nko(sounds(tidied))))
+
+    return each_once(from_latin(convert, old_spelling), close_elisions(text))

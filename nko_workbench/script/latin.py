@@ -51,7 +51,8 @@ _unmask = Substitution(LOOK_ALIKES.items())
 _DOUBLED_ACCENT = re.compile(f"([{ACCENTS}])\\1+")
 # An apostrophe stands for a vowel inside a word, or after a lone consonant. Elsewhere it is a quotation mark.
 _ELISION = re.compile(
-    f"[{APOSTROPHES}`](?<={_LETTER}.)(?:(?={_LETTER})|(?<={_CONSONANT}.)(?<!{_LETTER}..)(?<![{APOSTROPHES}]..))"
+    f"[{APOSTROPHES}`](?<={_LETTER}.)"
+    f"(?:(?=[a-zɛɔɲŋʒ])|(?<={_CONSONANT}.)(?<!{_LETTER}..)(?<![{APOSTROPHES}]..))"
 )
 _GAP_AFTER_ELISION = re.compile(
     f"([{APOSTROPHES}])(?<={_CONSONANT}.)[ \u00a0]+(?=[{LATIN_VOWELS}AEIƐUOƆàáèéìíòóùúεô]|[nN]\\b)"
@@ -65,7 +66,7 @@ def close_elisions(text: str) -> str:
 
 
 def tidy(text: str) -> str:
-    """Lower case, with the proper letters, accents apart from them, and the N'Ko apostrophe for an elision."""
+    """Lower case, proper letters with their accents apart, and the N'Ko apostrophe for an elision."""
     text = _DOUBLED_ACCENT.sub(r"\1", _unmask(unicodedata.normalize("NFD", text.lower())))
     # After a vowel, ny is a nasal vowel and y, as in bonya.
     return _NY.sub("ɲ", _ELISION.sub(HIGH_APOSTROPHE, text))
@@ -92,7 +93,7 @@ _DOUBLE_VOWEL = re.compile(f"({_VOWEL})([{ACCENTS}]?)\\1")
 drop_accents = Substitution((accent, "") for accent in ACCENTS)
 
 STEPS: dict[str, Callable[[str], str]] = {
-    "long vowels": partial(_DOUBLE_VOWEL.sub, rf"\1\2{LONG}"),
+    "long vowels": partial(_DOUBLE_VOWEL.sub, lambda vowel: vowel[1] + vowel[2] + LONG),
     "nasal vowels": partial(_NASAL_VOWEL.sub, NASAL),
     "syllabic n": partial(_SYLLABIC.sub, SYLLABIC_N),
     "letters": Substitution((letter.latin, letter.nko) for letter in LETTERS),

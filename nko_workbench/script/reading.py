@@ -121,6 +121,7 @@ _SYLLABLE = re.compile(
     f"([{VOWELS}{SYLLABIC_N}])({NASAL}?){TWO_DOTS}?([{TONES}]?)[{MARKS}]*(?=([{WORD_CHARACTERS}])?)"
 )
 _LONG_VOWEL = re.compile(f"([{VOWELS}])({NASAL}?[{ACCENTS}]?){TWO_DOTS}?[{LONG_TONES}]")
+_ORDINAL = re.compile(f"[{RISING}{NASAL}](?<=[\u07c0-\u07c9].)")
 _STRAY_NASAL = re.compile(f"{NASAL}(?<![{VOWELS}]{NASAL})")
 _SIGNS = {"\u060c": ",", "\u07f7": ".", "\u07fa": "-", "\u07f6": "ɔɔ", "\u07fe": "dɔrɔmɛ", "\u07ff": "taman"}
 
@@ -144,13 +145,14 @@ def _with_tone(syllable: re.Match[str], script: str) -> str:
 
 def read(text: str, script: Literal["latin", "ipa"], spelling: Spelling, tones: bool = False) -> str:
     """Any N'Ko in the text, in another script. Marks that sit on nothing they can change are left out."""
-    text = _STRAY_NASAL.sub("", tidy_nko(text))
+    text = tidy_nko(text)
     if spelling == "written":
-        text = expand_gbarali(text)
+        text = _ORDINAL.sub(f"ߣߊ{NASAL}", expand_gbarali(text))
+    text = _STRAY_NASAL.sub("", text)
     if tones and spelling == "written":
         text = _SYLLABLE.sub(lambda syllable: _with_tone(syllable, script), text)
     elif script == "ipa":
-        text = _LONG_VOWEL.sub(r"\1\2ː", text)
+        text = _LONG_VOWEL.sub(lambda vowel: f"{vowel[1]}{vowel[2]}ː", text)
     else:
-        text = _LONG_VOWEL.sub(r"\1\1\2", text)
+        text = _LONG_VOWEL.sub(lambda vowel: vowel[1] * 2 + vowel[2], text)
     return unicodedata.normalize("NFC", _ALPHABETS[script](text))

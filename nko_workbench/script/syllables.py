@@ -65,6 +65,7 @@ class Syllable(NamedTuple):
 Word = tuple[Syllable, ...]
 
 
+@lru_cache(maxsize=1 << 12)
 def syllables(phonemic: str) -> Word:
     return tuple(
         Syllable(onset.replace(DAGBASINNA, ""), vowel, bool(tone) and tone in LONG_TONES, coda)
@@ -99,11 +100,22 @@ def _contracts(first: Syllable, second: Syllable) -> bool:
     )
 
 
+def _invites_gbarali(syllable: Syllable) -> bool:
+    return syllable.onset in ("ߙ", "ߟ", "ߘ")
+
+
 def spell(word: Word, melody: str) -> str:
     tones = melody.replace("F", "H")
+    able = [
+        tones[index] == tones[index + 1] != "R" and _contracts(*pair)
+        for index, pair in enumerate(pairwise(word))
+    ]
     omitted: set[int] = set()
-    for index, (first, second) in enumerate(pairwise(word)):
-        if index - 1 not in omitted and tones[index] == tones[index + 1] != "R" and _contracts(first, second):
+    for index in range(len(able)):
+        next_is_better = any(able[index + 1 : index + 2]) and _invites_gbarali(
+            word[index + 2]
+        ) > _invites_gbarali(word[index + 1])
+        if able[index] and index - 1 not in omitted and not next_is_better:
             omitted.add(index)
     written = []
     for index, ((onset, vowel, long, coda), tone) in enumerate(zip(word, melody, strict=True)):
@@ -120,8 +132,9 @@ def spell(word: Word, melody: str) -> str:
 
 
 # %% ../../nbs/script/syllables.ipynb #fdf4cf27
-_AFTER_NASAL = f"(?:(?<={NASAL})|(?<={NASAL}{LONG})|(?<={SYLLABIC_N}))"
-_WOLOSO = re.compile(f"{_AFTER_NASAL}(?:ߦ|ߣ(?!ߍ{NASAL}))")
+_WOLOSO = re.compile(
+    f"ߦ(?<=[{NASAL}{SYLLABIC_N}].)|ߣ(?:(?<=[{NASAL}{SYLLABIC_N}].)|(?<={NASAL}{LONG}.))(?!ߍ{NASAL})"
+)
 WOLOSO = {"ߣ": NA_WOLOSO, "ߟ": NA_WOLOSO, "ߦ": NYA_WOLOSO}
 
 

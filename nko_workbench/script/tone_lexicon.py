@@ -7,6 +7,7 @@ __all__ = ["read_tone_lexicon"]
 
 # %% ../../nbs/script/tone_lexicon.ipynb #0f3d0343
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from nko_workbench.errors import UserError
@@ -17,22 +18,33 @@ from nko_workbench.script.latin import drop_accents
 from nko_workbench.script.letters import ACCENTS
 from nko_workbench.script.reading import tidy_nko
 from nko_workbench.script.syllables import parse
-from nko_workbench.script.tone_sources import ARTICLE, from_accents, word_key
+from nko_workbench.script.tone_sources import ARTICLE, from_accents, marks_tones, word_key
 
 # %% ../../nbs/script/tone_lexicon.ipynb #058e231d
 _WORD = re.compile(f"[\u07ca-\u07ea][\u07ca-\u07f3{ACCENTS}]*[\u07f4\u07f5{ARTICLE}]?")
 
 
+def _entries(line: str) -> Iterator[tuple[str, str]]:
+    if has_nko(line):
+        yield from (
+            (word_key(word, "written"), word) for word in _WORD.findall(tidy_nko(line)) if parse(word)[0]
+        )
+        return
+    for cell in re.split("[,;\t]", line):
+        marked = [word for word in _WORD.findall(to_accented_nko(cell)) if marks_tones(word)]
+        for word in marked:
+            yield from (
+                (drop_accents(word).removesuffix(ARTICLE), form) for form, _ in from_accents(word).spellings
+            )
+        if marked:
+            return
+
+
 def read_tone_lexicon(path: Path) -> dict[str, list[tuple[str, int]]]:
     lexicon: dict[str, list[tuple[str, int]]] = {}
     for line in strip_direction(read_text(path)).splitlines():
-        native = has_nko(line)
-        for word in _WORD.findall(tidy_nko(line) if native else to_accented_nko(line)):
-            if native and parse(word)[0]:
-                lexicon.setdefault(word_key(word, "written"), []).append((word, 1))
-            elif drop_accents(word) != word:
-                forms = [(form, 1) for form, _ in from_accents(word).spellings]
-                lexicon.setdefault(drop_accents(word).removesuffix(ARTICLE), []).extend(forms)
+        for key, form in _entries(line):
+            lexicon.setdefault(key, []).append((form, 1))
     if not lexicon:
         raise UserError(
             f"{path} gives no tones. List words in N'Ko, or in Latin with tone marks, as in mùso."

@@ -13,6 +13,7 @@ __all__ = [
     "ENDING_FEATURES",
     "HOMOGRAPH_FEATURES",
     "PITCH_PAIRS",
+    "LONGEST_PART",
     "FORMAT_VERSION",
     "MODEL_FILE",
     "hashed",
@@ -52,7 +53,7 @@ def hashed(features: Iterable[str]) -> list[int]:
 
 
 def scores(weights: Weights, features: Hashes) -> NDArray[np.float64]:
-    total = weights[features % len(weights)].sum(axis=1, dtype=np.int16)
+    total = weights.take(features.T % len(weights), axis=0).sum(axis=0, dtype=np.int16)
     return np.asarray(total * WEIGHT_STEP)
 
 
@@ -122,7 +123,7 @@ def context_features(rows: Hashes, templates: Templates) -> Hashes:
 
 # %% ../../nbs/script/tone_model.ipynb #098685b7
 PITCH_PAIRS = ("HH", "HL", "LH", "LL")
-_LONGEST_PART = 6  # Syllables.
+LONGEST_PART = 6  # Syllables.
 
 
 def spellings(entry: str) -> list[tuple[str, int]]:
@@ -142,7 +143,7 @@ def _known_melody(candidates: Iterable[Sequence[str]], words: Mapping[str, str])
 
 def syllable_features(word: Word, words: Mapping[str, str]) -> list[list[int]]:
     parts = [syllable.letters for syllable in word]
-    sizes = range(min(len(parts) - 1, _LONGEST_PART), 0, -1)
+    sizes = range(min(len(parts) - 1, LONGEST_PART), 0, -1)
     head = _known_melody((parts[:size] for size in sizes), words)
     tail = _known_melody((parts[-size:] for size in sizes), words)
     rest = _known_melody([parts[len(head) :]], words)
@@ -227,7 +228,7 @@ class ToneModel:
             for name, value in vars(self).items()
         }
         with replacing(path) as draft:
-            np.savez_compressed(draft, version=FORMAT_VERSION, **arrays)
+            np.savez_compressed(draft, allow_pickle=False, version=FORMAT_VERSION, **arrays)
 
     @classmethod
     def load(cls, path: Path) -> Self:

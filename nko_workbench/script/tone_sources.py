@@ -14,6 +14,7 @@ __all__ = [
     "endings_after",
     "other_endings",
     "marked_melody",
+    "marks_tones",
     "spread",
     "from_accents",
     "ToneSources",
@@ -36,12 +37,14 @@ from nko_workbench.script.letters import (
     MACRON,
     NA_WOLOSO,
     NASAL,
+    NYA_WOLOSO,
+    RISING,
     SYLLABIC_N,
     VOWELS,
 )
 from nko_workbench.script.reading import Spelling, read
 from nko_workbench.script.syllables import ENDINGS, Word, parse, pitches, spell, syllables, with_woloso
-from nko_workbench.script.tone_model import ToneModel, spellings
+from nko_workbench.script.tone_model import LONGEST_PART, ToneModel, spellings
 
 # %% ../../nbs/script/tone_sources.ipynb #a9ed5ea2
 Variety = Literal["bambara", "literary"]
@@ -102,6 +105,14 @@ def marked_melody(accented: str) -> str:
     return "".join(_TONE_OF.get(marks) or _TONE_OF.get(marks[:1], "?") for marks in accents)
 
 
+def marks_tones(accented: str) -> bool:
+    """An accent on a consonant, or among misplaced N'Ko marks, is no tone."""
+    marked = marked_melody(accented)
+    return bool(marked.strip("?")) and len(marked) == len(
+        syllables(drop_accents(accented).removesuffix(ARTICLE))
+    )
+
+
 def spread(marked: str) -> str:
     """A tone for every syllable. Before the first mark, syllables are high, as in N'Ko."""
     melody, pitch = "", "H"
@@ -131,7 +142,7 @@ def from_accents(accented: str, listed: Choices | None = None, articles_marked: 
 
 # %% ../../nbs/script/tone_sources.ipynb #9a40d784
 _PLURAL = "ߥ"
-_VERB_SUFFIXES = ("ߙߊ", "ߟߊ", "ߣߊ", "ߟߋ߲", "ߣߋ߲")
+_SUFFIXES = ("ߙߊ", "ߟߊ", "ߣߊ", "ߟߋ߲", "ߣߋ߲", "ߣߎ")  # -ra, -la, -na, -len, -nen, and -nu as in minnu.
 
 
 def _listed(key: str, source: Variety, model: ToneModel) -> Choices | None:
@@ -154,6 +165,17 @@ def _inflected(key: str, stem: str, of_stem: Choices) -> Choices | None:
     return Choices(of_stem.source, [(spell(word, melody), 1)]) if len(melody) == len(word) else None
 
 
+_NO_WOLOSO = str.maketrans(NA_WOLOSO + NYA_WOLOSO, "ߣߦ")
+_G_BETWEEN_VOWELS = re.compile(f"([{VOWELS}])ߜ{RISING}\\1({NASAL}?)")
+
+
+def _cognates(key: str) -> list[str]:
+    """Literary N'Ko has mɔɔ for mɔgɔ, kuda for kura and gbɛlɛn for gɛlɛn, and often ends in a nasal."""
+    without_g = _G_BETWEEN_VOWELS.sub(rf"\1\2{LONG}", key).replace("ߜ" + RISING, "ߜ")
+    forms = [key, without_g, without_g.replace("ߙ", "ߘ")]
+    return forms + [form.removesuffix(NASAL) if form.endswith(NASAL) else form + NASAL for form in forms]
+
+
 class ToneSources(NamedTuple):
     model: ToneModel
     variety: Variety
@@ -167,7 +189,7 @@ class ToneSources(NamedTuple):
 
     def _by_stem(self, key: str, sources: tuple[Variety, ...]) -> Iterator[Choices | None]:
         key = key.replace(NA_WOLOSO, "ߣ")
-        for suffix in (_PLURAL, *_VERB_SUFFIXES):
+        for suffix in (_PLURAL, *_SUFFIXES):
             if key.endswith(suffix) and (stem := key.removesuffix(suffix)):
                 yield from (_inflected(key, stem, found) for found in self._whole(stem, sources) if found)
 
@@ -183,19 +205,34 @@ class ToneSources(NamedTuple):
         """`articles_marked`: the text marks the article, so a high word without that mark has none."""
         key = drop_accents(accented).removesuffix(ARTICLE)
         listed = next(filter(None, self._lookups(key)), None)
-        return (
-            listed
-            if key == accented.removesuffix(ARTICLE)
-            else from_accents(accented, listed, articles_marked)
-        )
+        return listed if key == accented else from_accents(accented, listed, articles_marked)
+
+    def _by_analogy(self, word: Word) -> str:
+        """A Bambara compound takes the tone of its first part. A literary cognate may show that too."""
+        parts = [syllable.letters.translate(_NO_WOLOSO) for syllable in word]
+        for size in range(min(len(parts), LONGEST_PART), 0, -1):
+            head, rest = "".join(parts[:size]), "".join(parts[size:])
+            entry = self.model.bambara.get(head)
+            if size > 1:
+                entry = entry or next(filter(None, map(self.model.literary.get, _cognates(head))), None)
+            if entry and (size > 1 or rest in self.model.bambara):
+                pitch = pitches(parse(spellings(entry)[0][0])[1])[0]
+                # A low compound rises on its last part.
+                return pitch * size + "H" * (len(parts) - size)
+        return ""
 
     def guess(self, keys: list[str]) -> list[Choices]:
-        # After a nasal, an unknown word in na- is far more often the causative la- than anything else.
+        # After a nasal, an unknown literary word in na- is usually the causative la-.
+        causative = NA_WOLOSO + "ߊ" if self.variety == "literary" else ()
         words = [
-            plain_word(key if key.startswith(NA_WOLOSO + "ߊ") else key.replace(NA_WOLOSO, "ߣ"))
-            for key in keys
+            plain_word(key if key.startswith(causative) else key.replace(NA_WOLOSO, "ߣ")) for key in keys
         ]
+        melodies = [self._by_analogy(word) if self.variety == "bambara" else "" for word in words]
+        by_letters = iter(
+            self.model.guess([word for word, melody in zip(words, melodies, strict=True) if not melody])
+        )
+        melodies = [melody or next(by_letters) for melody in melodies]
         return [
             Choices("guessed", other_endings(word, melody) if word else [(key, 0)])
-            for key, word, melody in zip(keys, words, self.model.guess(words), strict=True)
+            for key, word, melody in zip(keys, words, melodies, strict=True)
         ]

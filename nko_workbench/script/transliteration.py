@@ -11,10 +11,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from nko_workbench.script.alignment import align, converter
-from nko_workbench.script.bridge import each_once
+from nko_workbench.script.alignment import align
+from nko_workbench.script.bridge import Bridge
 from nko_workbench.script.direction import has_nko, strip_direction
-from nko_workbench.script.latin import close_elisions
 from nko_workbench.script.letters import Script
 from nko_workbench.script.notes import READ_AS, Notes, looks_old
 from nko_workbench.script.reading import Spelling, has_written_marks, spelling_of, two_way_words
@@ -35,22 +34,20 @@ class Transliteration:
     tone_sources: Counter[str] = field(default_factory=Counter)
 
     def convert(self, block: str) -> str:
-        block = strip_direction(block)
         spelling, old = self._spellings(block)
         if self.speller:
-            self._note(list(set(block.split())), spelling, old)
+            self._note(list(set(strip_direction(block).split())), spelling, old)
             written = self.speller.write(block, spelling, old)
             self.tone_sources.update(word.source for word in written.words)
             return written.text
 
-        def convert_tokens(tokens: list[str]) -> list[str]:
-            self._note(tokens, spelling, old)
-            return converter(self.to, spelling, old, self.tones)("\n".join(tokens)).split("\n")
-
-        return each_once(convert_tokens, block if self.to == "latin" else close_elisions(block))
+        distinct: list[str] = []
+        converted = Bridge(self.to, spelling, old, self.tones)(block, distinct)
+        self._note(distinct, spelling, old)
+        return converted
 
     def explain(self, block: str) -> str:
-        """A JSON object for each line, with its alignment or, for written N'Ko, each word's source of tones."""
+        """A JSON object for each line, with its alignment or, for written N'Ko, the sources of its tones."""
         spelling, old = self._spellings(block)
         lines, records = block.removesuffix("\n").split("\n"), []
         for line, output in zip(lines, self.convert(block).split("\n"), strict=False):
@@ -75,7 +72,7 @@ class Transliteration:
             keeps_tones, given = self.tones or bool(self.speller), self.old_spelling is not None
             self.notes.on_latin(tokens, keeps_tones=keeps_tones, old_spelling=old, spelling_given=given)
         words = " ".join(tokens)
-        if (self.to != "nko" or self.speller) and has_nko(words):
+        if self.to == "latin":
             self.notes.on_nko(tokens)
-            if not (self.spelling or has_written_marks(words)):
-                self.notes.add(READ_AS[spelling], two_way_words(words))
+        if (self.to != "nko" or self.speller) and not (self.spelling or has_written_marks(words)):
+            self.notes.add(READ_AS[spelling], two_way_words(words))

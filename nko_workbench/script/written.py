@@ -49,6 +49,7 @@ from nko_workbench.script.tone_sources import (
     ToneSources,
     Variety,
     ending_counts,
+    marks_tones,
     word_key,
 )
 from nko_workbench.settings import Settings
@@ -74,15 +75,15 @@ class Written:
 # %% ../../nbs/script/written.ipynb #fd2a364b
 _ELIDED = HIGH_APOSTROPHE + LOW_APOSTROPHE
 _LETTERS = "\u07ca-\u07f3"
-_TOKEN = re.compile(
-    f"([{_LETTERS}][{_LETTERS}{ACCENTS}]*[{_ELIDED}{ARTICLE}]?|{ADDRESS}|\\d+|[A-Za-z]+|\\S|\n)"
-)
+_ACCENTED_WORD = f"[{_LETTERS}]++[{ACCENTS}][{_LETTERS}{ACCENTS}]*[{_ELIDED}{ARTICLE}]?"
+_PLAIN_WORD = re.compile(f"[{_LETTERS}]+[{_ELIDED}]?")
+_TOKEN = re.compile(f"({_ACCENTED_WORD}|{_PLAIN_WORD.pattern}|{ADDRESS}|\\d+|[A-Za-z]+|\\S|\n)")
 _ENDS_NASAL = re.compile(f"[{NASAL}{SYLLABIC_N}][{TONES}{ACCENTS}]*{ARTICLE}?$")
 _SAME_SIGN = {"\u060c": "\u07f8", ",": "\u07f8", "\r": LINE_END}
 
 
 def split_tokens(text: str) -> tuple[list[str], list[str], list[bool]]:
-    """The tokens, the spaces around them, and whether each is a word's length from a nasal before it."""
+    """The tokens, the spaces around them, and whether each follows a nasal across one space."""
     parts = _TOKEN.split(text)
     tokens, gaps = parts[1::2], parts[::2]
     nasal = {token for token in set(tokens) if _ENDS_NASAL.search(token)}
@@ -112,7 +113,6 @@ _LEANING = {
     "literary": _PARTICLES,
     "bambara": _PARTICLES | {"ߣߊ" + HIGH, "ߦߋ" + HIGH, "ߦ" + HIGH_APOSTROPHE},
 }
-_PHONEMIC_TOKEN = re.compile(f"[{_LETTERS}]+[{_ELIDED}]?")
 _SLOTS = [pitch + ending for pitch in "HL" for ending in ENDINGS]
 
 
@@ -163,7 +163,7 @@ class Speller:
     def write(self, text: str, spelling: Spelling | None = None, old_spelling: bool = False) -> Written:
         """Latin or phonemic text in written N'Ko. N'Ko that a person wrote keeps its own spelling."""
         as_written = (spelling or spelling_of(text)) == "written"
-        own = set(_PHONEMIC_TOKEN.findall(tidy_nko(text))) if as_written else set()
+        own = set(_PLAIN_WORD.findall(tidy_nko(text))) if as_written else set()
         tokens, gaps, after_nasal = split_tokens(to_accented_nko(text, old_spelling=old_spelling))
         chosen = self._choose(tokens, after_nasal, own) if tokens else []
         pieces, words = [gaps[0]], list[WrittenWord]()
@@ -216,7 +216,7 @@ class Speller:
                 if listed := sources.find(key, articles):
                     cache[token, after_nasal, articles] = _entry(key, listed, self._leaning(after_nasal))
                 else:
-                    unknown[token, after_nasal] = key.removesuffix(ARTICLE)
+                    unknown[token, after_nasal] = key
         for (pair, key), choices in zip(unknown.items(), sources.guess(list(unknown.values())), strict=True):
             cache[*pair, articles] = _entry(key, choices, self._leaning(pair[1]))
         return [found.get(pair) or cache[*pair, articles] for pair in pairs]
@@ -227,6 +227,5 @@ class Speller:
 
 def _clean(token: str) -> str:
     """A recogniser can put any mark anywhere. Letters made from accented Latin are already in order."""
-    if token != drop_accents(token):
-        return token
-    return word_key(token.removesuffix(ARTICLE), "phonemic") or token
+    plain = drop_accents(token).removesuffix(ARTICLE)
+    return token if plain != token and marks_tones(token) else word_key(plain, "phonemic") or plain
