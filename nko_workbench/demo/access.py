@@ -62,7 +62,7 @@ class Login:
 # %% ../../nbs/demo/access.ipynb #e40c67bf
 _MAX_EVENT_BYTES = 200_000
 _OPEN_ROUTES = re.compile(
-    r"/(|manifest\.json|login|corpus/audio|recordings(/[\w./-]+)?)"
+    r"/(|favicon\.ico|manifest\.json|login|corpus/audio|recordings(/[\w./-]+)?)"
     r"|/[\w-]+(/(|config|theme\.css|(assets|static)/.+))?"
     r"|/[\w-]+/gradio_api/(info|app_id|queue/(join|data)|heartbeat/\w+)"
 )

@@ -14,7 +14,8 @@ from functools import partial
 
 import gradio as gr
 from fastapi import FastAPI, Request, Response
-from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi.responses import FileResponse, JSONResponse, RedirectResponse
+
 from nko_workbench.demo.access import Login, guard
 from nko_workbench.demo.convert import convert_tab
 from nko_workbench.demo.review import ReviewTab
@@ -23,7 +24,6 @@ from nko_workbench.demo.search import search_tab
 from nko_workbench.demo.service import Service
 from nko_workbench.demo.transcribe import TranscribeTab
 from nko_workbench.demo.widgets import Page, widget
-
 from nko_workbench.errors import UserError
 from nko_workbench.files import packaged, read_text
 from nko_workbench.views.language import Language, language, language_codes
@@ -31,6 +31,7 @@ from nko_workbench.views.markup import fill, style_sheet
 
 # %% ../../nbs/demo/app.ipynb #697d4aeb
 _SWEEP_SECONDS = 30
+_FILLED = ("input", "button_secondary", "button_cancel", "checkbox_label")
 
 
 def _blocks(page: Page, languages: Sequence[Language]) -> gr.Blocks:
@@ -50,17 +51,35 @@ def _blocks(page: Page, languages: Sequence[Language]) -> gr.Blocks:
     return blocks.queue(default_concurrency_limit=None)
 
 
-def _theme() -> gr.Theme:
+def _theme() -> gr.themes.Base:
     """Gradio's own themes fetch their fonts from Google."""
     fonts = ["Workbench NKo", "system-ui", "sans-serif"]
     theme = gr.themes.Base(
-        "emerald", "emerald", "stone", radius_size="lg", font=fonts, font_mono=["monospace"]
+        primary_hue="emerald",
+        secondary_hue="emerald",
+        neutral_hue="stone",
+        radius_size="lg",
+        font=fonts,
+        font_mono=["monospace"],
     )
     return theme.set(
         button_primary_background_fill="*primary_700",
         button_primary_background_fill_dark="*primary_700",
         button_primary_background_fill_hover="*primary_800",
         color_accent="*primary_600",
+        button_border_width="1px",
+        button_large_text_weight="500",
+        block_border_width="0px",
+        block_padding="0px",
+        block_background_fill="transparent",
+        block_background_fill_dark="transparent",
+        **{f"{part}_background_fill": "*neutral_100" for part in _FILLED},
+        **{f"{part}_background_fill_dark": "*neutral_900" for part in _FILLED},
+        input_border_width="1px",
+        input_border_color="*neutral_300",
+        input_border_color_focus="*primary_600",
+        input_border_color_focus_dark="*primary_600",
+        input_radius="*radius_lg",
     )
 
 
@@ -102,6 +121,10 @@ def create_app(service: Service, login: Login, more_languages: Sequence[Language
     def home(request: Request) -> Response:
         return RedirectResponse(f"/{_preferred(request, languages).code}/")
 
+    @app.get("/favicon.ico")
+    def icon() -> Response:
+        return FileResponse(packaged("assets/demo/icon.svg"))
+
     @app.get("/manifest.json")
     def manifest(request: Request) -> dict[str, str]:
         return {"name": _preferred(request, languages)("page.title"), "start_url": "/"}
@@ -112,7 +135,7 @@ def create_app(service: Service, login: Login, more_languages: Sequence[Language
             _blocks(Page(service, login, say), list(languages.values())),
             f"/{code}",
             theme=_theme(),
-            head=fill("demo/head", say, style=style_sheet() + read_text(packaged("assets/demo/demo.css"))),
+            head=f"<style>{style_sheet()}{read_text(packaged('assets/demo/demo.css'))}</style>",
             footer_links=[],
             run_history=False,
             show_error=False,

@@ -57,6 +57,14 @@ def _check_certificate(certificate: Path | None, key: Path | None) -> None:
             ) from None
 
 
+class _Uvicorn(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """An open page never ends its connection, so hang up rather than wait for it."""
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+        await super().shutdown(sockets)
+
+
 class Server:
     """Holds the port from the start, so that a visitor who comes early waits for the page."""
 
@@ -88,7 +96,7 @@ class Server:
             ssl_certfile=self.certificate,
             ssl_keyfile=self.key,
             log_level="warning",  # An access log would hold the tokens of visitors' recordings.
-            timeout_graceful_shutdown=2,
+            timeout_graceful_shutdown=10,
         )
         _log.info("The demo is at %s (Ctrl-C stops it).", self.url)
-        uvicorn.Server(config).run([self.socket])
+        _Uvicorn(config).run([self.socket])

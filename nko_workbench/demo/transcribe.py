@@ -10,16 +10,17 @@ import time
 from collections.abc import Iterator
 
 import gradio as gr
+
 from nko_workbench.demo.recordings import Recording
 from nko_workbench.demo.routes import too_large
 from nko_workbench.demo.widgets import Page, Updates, pane, widget
-
 from nko_workbench.exports.formats import FORMATS
 from nko_workbench.views.markup import fill
 from nko_workbench.views.rows import row_html
 
 # %% ../../nbs/demo/transcribe.ipynb #8b7406b2
 _POLL_SECONDS = 0.1
+_ROWS_IN_REACH = 8  # With more, the downloads are above the rows as well as below.
 
 
 class TranscribeTab:
@@ -32,8 +33,10 @@ class TranscribeTab:
         self.token = gr.Textbox(visible=False)
         self.rows = pane("rows")
         with gr.Row(visible=False) as self.actions:
-            self.keep = gr.Button(say("transcribe.keep"), elem_id="keep")
-            delete = gr.Button(say("transcribe.delete"), variant="stop", elem_id="delete")
+            self.keep = gr.Button(say("transcribe.keep"), elem_id="keep", scale=3, min_width=200)
+            delete = gr.Button(
+                say("transcribe.delete"), variant="stop", elem_id="delete", scale=1, min_width=120
+            )
         self.fate = pane("fate")
         widget(self._about, elem_id="about")
         outputs = [self.token, self.rows, self.actions, self.keep, self.fate]
@@ -69,7 +72,10 @@ class TranscribeTab:
     def _shown(self, recording: Recording, cards: list[str], finished: bool) -> Updates:
         pieces = [fill("demo/progress", self.say, recording=recording, finished=finished), *cards]
         if finished and cards:
-            pieces.append(fill("demo/downloads", self.say, recording=recording, formats=FORMATS))
+            downloads = fill("demo/downloads", self.say, recording=recording, formats=FORMATS)
+            pieces.append(downloads)
+            if len(cards) > _ROWS_IN_REACH:
+                pieces[0] += downloads
         return {self.token: recording.token, self.rows: pieces} | self._fate(recording)
 
     def _fate(self, recording: Recording) -> Updates:

@@ -14,10 +14,10 @@ from typing import Any
 from urllib.parse import urlencode
 
 import gradio as gr
-from nko_workbench.demo.access import Login
-from nko_workbench.demo.service import Service
 
 from nko_workbench.agp.row import Row
+from nko_workbench.demo.access import Login
+from nko_workbench.demo.service import Service
 from nko_workbench.errors import UserError
 from nko_workbench.files import packaged, read_text
 from nko_workbench.script.letters import LETTERS, MARKS, READ_ONLY
@@ -47,7 +47,7 @@ def keyboard(target: str, say: Language) -> None:
         *map(chr, range(0x07CA, 0x07E8)),
         *(each.nko for each in LETTERS if each.latin in ("g", "z", "sh")),
     ]
-    keys = {"letters": letters, "marks": MARKS.rstrip("\u07fd"), "signs": "ߴߵ߸߹؟.", "digits": "߀߁߂߃߄߅߆߇߈߉"}
+    keys = {"letters": [*letters, *"ߴߵ،"], "marks": MARKS.rstrip("\u07fd"), "signs": "߀߁߂߃߄߅߆߇߈߉߹؟."}
     widget(fill("demo/keyboard", say, target=target, sounds=sounds, **keys), "keyboard")
 
 

@@ -46,7 +46,11 @@ def _timeline(row: Row) -> _Timeline | None:
 
 
 def _json(row: Row) -> Markup:
-    text = row.model_dump_json(indent=1, exclude={"asr": {"posteriors"}})
+    """A page may be passed on, so it does not say where the recording is kept."""
+    identity = row.identity.model_copy(update={"source": recording_name(row)})
+    text = row.model_copy(update={"identity": identity}).model_dump_json(
+        indent=1, exclude={"asr": {"posteriors"}}
+    )
     return Markup(html.escape(text, quote=False))  # Escaped quotes would double its size.
 
 

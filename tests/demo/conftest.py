@@ -1,5 +1,6 @@
 """The real demo on a free port of this machine, with the starter model, and real Chromium to visit it."""
 
+import copy
 import shutil
 import socket
 import tempfile
@@ -14,14 +15,12 @@ import pytest
 import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
-from nko_workbench import Workbench
 from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, read_audio
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.demo.access import Login, is_loopback
 from nko_workbench.demo.app import create_app
 from nko_workbench.demo.service import Service
 from nko_workbench.files import packaged
-from nko_workbench.settings import Settings
 
 PATIENCE_MS = 120_000
 PHONE = {"viewport": {"width": 390, "height": 844}}
@@ -44,8 +43,10 @@ def speech(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def workbench():
-    return Workbench(settings=Settings.load().override({"demo.max_megabytes": 3, "demo.max_minutes": 1}))
+def workbench(workbench):
+    limited = copy.copy(workbench)
+    limited.settings = workbench.settings.override({"demo.max_megabytes": 3, "demo.max_minutes": 1})
+    return limited
 
 
 @pytest.fixture(scope="session")

@@ -175,7 +175,6 @@ def test_a_correction_is_found_again_after_a_restart(serving, visit, speech, tmp
         assert seconds_of(hit.locator("audio")) > 0.2
         page.get_by_role("button", name="Correct", exact=True).first.click()
         expect(page.locator("#queue .latin")).to_contain_text("kulubali")
-        page.close()
 
 
 def test_review_by_keyboard_and_on_screen_keys(demo, visit, heard):
@@ -235,8 +234,8 @@ def test_one_button_adapts_and_shows_cer_before_and_after(demo, visit, heard):
         for step in range(10)
     ]
     add_rows(corpus, [row.model_copy(update={"identity": identity}) for identity in shifted])
-    for each in corpus.rows():
-        edit(corpus, each.identity.row_id, "ko ko")
+    for each, letter in zip(corpus.rows(), "bdfjlmnstw", strict=True):
+        edit(corpus, each.identity.row_id, f"koko {letter}o")
     page.locator("#adapt").click()
     expect(page.locator(".adapted dd")).to_have_count(2, timeout=600_000)
     before, after = (float(text.rstrip("%")) for text in page.locator(".adapted dd").all_inner_texts())

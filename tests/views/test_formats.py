@@ -221,6 +221,7 @@ class TestReport:
         assert page.select_one(".written").text == row.final.written
         assert page.select_one(".recording").text == "<i>tone.wav"
         assert json.loads(page.pre.text)["final"]["written"] == row.final.written
+        assert str(tmp_path) not in text
         assert not page.select("script, i, link, [href]")
         assert text.count('url("') == text.count('url("data:') == 1
         (clip := tmp_path / "clip.ogg").write_bytes(base64.b64decode(page.audio["src"].partition(",")[2]))

@@ -51,7 +51,7 @@ def test_the_sentence_credits_an_edit_to_whoever_decided_it(corrected, governed)
         each.model_copy(update={"risk": 0.05, "thresholds": {"risk": 0.2}}) for each in corrected.corrections
     ]
     assert "fits the sound" in plain_sentence(corrected.model_copy(update={"corrections": gated}), language())
-    assert "no proposed correction was safe enough" in plain_sentence(governed, language())
+    assert "no proposed correction was known to be safe" in plain_sentence(governed, language())
 
 
 def test_the_terminal_trace_has_text_then_sentence_then_evidence(governed):
