@@ -57,7 +57,7 @@ _ELISION = re.compile(
 _GAP_AFTER_ELISION = re.compile(
     f"([{APOSTROPHES}])(?<={_CONSONANT}.)[ \u00a0]+(?=[{LATIN_VOWELS}AEIƐUOƆàáèéìíòóùúεô]|[nN]\\b)"
 )
-_NY = re.compile(f"ny(?<![{LATIN_VOWELS}{ACCENTS}]ny)")
+_NY = re.compile(f"n(?<![{LATIN_VOWELS}{ACCENTS}]n)[{ACCENTS}]*y")
 
 
 def close_elisions(text: str) -> str:

@@ -25,7 +25,7 @@ from nko_workbench.script.reading import Spelling, expand_gbarali, read, spellin
 
 # %% ../../nbs/script/normal.ipynb #f5364698
 _UNSPOKEN = re.compile("[\u0300-\u036f\u200c\u200d]")
-_NOT_WORD = re.compile(r"[\W_ʼʹ]+")
+_NOT_WORD = re.compile(rf"(?:[\W_ʼʹ]|(?<!\w){HIGH_APOSTROPHE})+")
 _nearest_letters = Substitution(
     {"q": "k", "x": "ks", "œ": "e", "æ": "e", "ø": "o", "ß": "s", "ə": "e"}.items()
 )

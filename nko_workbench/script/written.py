@@ -75,8 +75,9 @@ class Written:
 # %% ../../nbs/script/written.ipynb #fd2a364b
 _ELIDED = HIGH_APOSTROPHE + LOW_APOSTROPHE
 _LETTERS = "\u07ca-\u07f3"
-_ACCENTED_WORD = f"[{_LETTERS}]++[{ACCENTS}][{_LETTERS}{ACCENTS}]*[{_ELIDED}{ARTICLE}]?"
-_PLAIN_WORD = re.compile(f"[{_LETTERS}]+[{_ELIDED}]?")
+# No word is longer than this. A longer run of letters is cut up, so that it cannot take for ever.
+_ACCENTED_WORD = f"[{_LETTERS}]{{1,80}}+[{ACCENTS}][{_LETTERS}{ACCENTS}]{{,80}}[{_ELIDED}{ARTICLE}]?"
+_PLAIN_WORD = re.compile(f"[{_LETTERS}]{{1,80}}[{_ELIDED}]?")
 _TOKEN = re.compile(f"({_ACCENTED_WORD}|{_PLAIN_WORD.pattern}|{ADDRESS}|\\d+|[A-Za-z]+|\\S|\n)")
 _ENDS_NASAL = re.compile(f"[{NASAL}{SYLLABIC_N}][{TONES}{ACCENTS}]*{ARTICLE}?$")
 _SAME_SIGN = {"\u060c": "\u07f8", ",": "\u07f8", "\r": LINE_END}
