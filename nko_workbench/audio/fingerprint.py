@@ -12,8 +12,8 @@ from nko_workbench.audio.reading import SAMPLE_RATE, Samples
 from nko_workbench.audio.texture import Floats, power_spectra
 
 # %% ../../nbs/audio/fingerprint.ipynb #b5268dc9
-_WINDOW, _HOP, _BITS = 2048, 512, 16
-_BAND_EDGES = (np.geomspace(300, 3300, _BITS + 2) * _WINDOW / SAMPLE_RATE).astype(int)
+_WINDOW, _HOP, _BITS = 2048, 256, 16
+_BAND_EDGES = (np.linspace(300, 3000, _BITS + 2) * _WINDOW / SAMPLE_RATE).astype(int)
 
 
 def fingerprint(samples: Samples) -> bytes:
@@ -35,4 +35,4 @@ def likeness(part: bytes, whole: bytes) -> float:
     shifts = np.subtract.outer(np.arange(len(ours)), np.arange(len(theirs))) + len(theirs)
     agreement = np.bincount(shifts.ravel(), (ours @ theirs.T).ravel()).max()
     # A few frames agree by chance, so a very short sound can match nothing.
-    return float(agreement / max(np.abs(ours).sum(), 16 * _BITS))
+    return float(agreement / max(np.abs(ours).sum(), 32 * _BITS))

@@ -24,7 +24,7 @@ _SHORTEST_OVERLAP_FRAMES = 12
 
 
 def voice_risks(classes: Floats) -> tuple[float, float]:
-    """The highest chance of overlap that lasts 0.2 s, and the share of the speech that is a second voice's."""
+    """The highest chance of overlap that lasts 0.2 s, and a second voice's share of the speech."""
     overlap = uniform_filter1d(classes[:, 4:].sum(axis=1), _SHORTEST_OVERLAP_FRAMES).max()
     frames = np.bincount(classes.argmax(axis=1), minlength=7)[1:4]
     return float(np.clip(overlap, 0, 1)), float((frames.sum() - frames.max()) / max(frames.sum(), 1))
@@ -39,7 +39,7 @@ class OverlapDetector:
         self._network = onnxruntime.InferenceSession(folder / OVERLAP_FILE, options, ["CPUExecutionProvider"])
 
     def risks(self, samples: Samples) -> tuple[float, float]:
-        """`voice_risks`, the highest over windows that overlap, so that no change of speaker falls between."""
+        """`voice_risks`, at their highest. Windows overlap, so no change of speaker falls between two."""
         samples = np.pad(levelled(samples), (0, max(0, SAMPLE_RATE - len(samples))))
         spare = max(0, len(samples) - _WINDOW)
         starts = np.linspace(0, spare, 1 + -(-spare // (_WINDOW * 3 // 4))).astype(int)

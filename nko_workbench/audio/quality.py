@@ -11,9 +11,10 @@ from functools import cache
 
 import numpy as np
 from safetensors.numpy import load_file
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from nko_workbench.audio.reading import SAMPLE_RATE, Samples
+from nko_workbench.audio.segments import speech_probabilities
 from nko_workbench.audio.texture import Floats, texture
 from nko_workbench.files import packaged
 from nko_workbench.settings import Settings
@@ -46,11 +47,18 @@ def _network() -> dict[str, Floats]:
 
 
 def _speech_music_noise(textures: Floats) -> Floats:
+    """Log-odds for each window, averaged over the networks."""
     network = _network()
     values = np.clip((textures - network["mean"]) / network["scale"], -5, 5)
     for layer in range(2):
         values = np.maximum(values @ network[f"weight{layer}"] + network[f"bias{layer}"], 0)
-    return np.asarray(expit(values @ network["weight2"] + network["bias2"]))
+    return np.asarray((values @ network["weight2"] + network["bias2"]).mean(axis=0))
+
+
+def _detector_doubt(samples: Samples) -> float:
+    """A sneeze or a bark is too short to have much texture, but the voice detector is seldom sure of one."""
+    surest = np.sort(speech_probabilities(samples).ravel())[-5:].mean()
+    return 1.5 * max(0.0, float(logit(0.98) - logit(np.clip(surest, 0.01, 0.99))))
 
 
 def _clipping_risk(samples: Samples) -> float:
@@ -65,7 +73,10 @@ def measure_sound(samples: Samples) -> Sound:
         return Sound(0, 0, 0, 0, 0)
     windows = np.array_split(samples, -(-len(samples) // (_WINDOW_SECONDS * SAMPLE_RATE)))
     loudness = np.array([window.std() for window in windows]) + 1e-9
-    chances = _speech_music_noise(np.stack([texture(window) for window in windows]))
+    odds = _speech_music_noise(np.stack([texture(window) for window in windows]))
+    if logit(0.05) < odds[:, 0].max() < logit(0.999):
+        odds[:, 0] -= _detector_doubt(samples)
+    chances = expit(odds)
     shares = loudness @ chances / loudness.sum()
     return Sound(
         *(round(float(value), 3) for value in (chances[:, 0].max(), *shares, _clipping_risk(samples)))

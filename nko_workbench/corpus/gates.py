@@ -69,7 +69,7 @@ class Gates:
             self.gates.append(gate)
 
     def apply(self, row: Row, sound: "Sound | None" = None) -> Row:
-        """The row with its deployment decided. With no `sound`, the evidence that it already holds is used."""
+        """The row with its deployment decided. With no `sound`, the evidence it holds is used."""
         row = with_sound(row, sound) if sound else row
         row = with_deployment(row, wording_evidence(row), speaker_cleanliness=_cleanliness(row))
         shown = _for_plugins(row)

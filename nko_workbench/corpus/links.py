@@ -62,11 +62,13 @@ def link_rows(corpus: Corpus) -> None:
             for position, nearest in zip(ids[new].tolist(), nearest_earlier(prints, new), strict=True)
         }
     labels = cluster_voices(prints[unnamed == 1], corpus.settings.number("corpus.speaker_distance"))
-    names = zip((f"voice-{label + 1}" for label in labels), ids[unnamed == 1].tolist(), strict=True)
+    pairs = zip(labels.tolist(), ids[unnamed == 1].tolist(), strict=True)
+    names = ({"name": f"voice-{label + 1}", "id": position} for label, position in pairs)
     with corpus.connection(write=True) as db:
-        db.executemany("UPDATE rows SET found_speaker = ?1 WHERE id = ?2 AND found_speaker IS NOT ?1", names)
+        change = "UPDATE rows SET found_speaker = :name WHERE id = :id AND found_speaker IS NOT :name"
+        db.executemany(change, names)
         for position, original in originals.items():
             db.execute("UPDATE rows SET linked = 1 WHERE id = ?", (position,))
-            change = "UPDATE rows SET duplicate_of = ?1 WHERE id = ?2 AND duplicate_of IS NOT ?1"
-            if db.execute(change, (original, position)).rowcount:
+            change = "UPDATE rows SET duplicate_of = ? WHERE id = ? AND duplicate_of IS NOT ?"
+            if db.execute(change, (original, position, original)).rowcount:
                 corpus.refresh(db, position)

@@ -104,7 +104,7 @@ def _gist(review: Review) -> str | None:
 
 
 def read_sheet(corpus: Corpus, path: Path, reviewer: str = "") -> Counter[str]:
-    """Record a sheet's decisions: all of them, or none if a line is unclear. Reading it twice adds nothing."""
+    """Record a sheet's decisions: all of them, or none if a line is unclear."""
     decisions, problems, lines = list[tuple[str, Review, Final]](), list[tuple[int, str]](), dict[str, int]()
     for number, typed in read_table(path, ["row_id", "decision", "text"]):
         cells = {name: unguarded(cell) for name, cell in typed.items()}

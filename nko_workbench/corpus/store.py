@@ -31,11 +31,13 @@ if TYPE_CHECKING:
 CORPUS_FORMAT = 1
 _APPLICATION_ID = int.from_bytes(b"NKoW")
 _PAGE = 500
+_LINKING = ("corpus.speaker_distance", "corpus.duplicate_likeness")
 _log = logging.getLogger(__name__)
 _SCHEMA = f"""
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE recordings (
-    key TEXT PRIMARY KEY, source TEXT NOT NULL, path TEXT NOT NULL, size INTEGER NOT NULL, made_with TEXT NOT NULL);
+    key TEXT PRIMARY KEY, source TEXT NOT NULL, path TEXT NOT NULL, size INTEGER NOT NULL,
+    made_with TEXT NOT NULL);
 CREATE TABLE events (
     id INTEGER PRIMARY KEY, time TEXT NOT NULL, kind TEXT NOT NULL, row_id TEXT NOT NULL, body TEXT NOT NULL);
 CREATE INDEX reviews ON events (row_id) WHERE kind = 'review';
@@ -124,17 +126,22 @@ class Corpus:
         with self.connection() as db:
             self._check_format(db, create)
             (decided_by,) = db.execute("SELECT value FROM meta WHERE key = 'gates'").fetchone() or [None]
+        remembered = json.loads(decided_by or "[{}]")[0]
         if settings is None:
-            settings, remembered = Settings.load(), json.loads(decided_by or "[{}]")[0]
+            settings = Settings.load()
             settings = settings.override(
                 {key: remembered[key] for key in remembered if key in settings.values}
             )
         self.settings, self.plugins = settings, tuple(plugins)
         self.gates = Gates(settings, self.plugins)
-        thresholds = {key: value for key, value in settings.values.items() if key.startswith("gates.")}
+        thresholds = {
+            key: value for key, value in settings.values.items() if key.startswith(("gates.", *_LINKING))
+        }
         signature = json.dumps([thresholds, sorted(gate.name for gate in self.gates.gates)], sort_keys=True)
         if signature != decided_by:
-            self._decide_all(signature)
+            self._decide_all(
+                signature, relink=any(remembered.get(key) != thresholds[key] for key in _LINKING)
+            )
 
     @contextmanager
     def connection(self, write: bool = False) -> Iterator[sqlite3.Connection]:
@@ -155,10 +162,11 @@ class Corpus:
         if (version := db.execute("PRAGMA user_version").fetchone()[0]) > CORPUS_FORMAT:
             raise UserError(f"{self.path} has corpus format {version}, which needs a newer nko-workbench.")
 
-    def _decide_all(self, signature: str) -> None:
+    def _decide_all(self, signature: str, relink: bool) -> None:
         with self.connection(write=True) as db:
+            db.execute("UPDATE rows SET linked = 0 WHERE ?", (relink,))
             if positions := [position for (position,) in db.execute("SELECT id FROM rows")]:
-                _log.info("The gates have changed. Deciding %d rows again.", len(positions))
+                _log.info("The thresholds have changed. Deciding %d rows again.", len(positions))
             for position in positions:
                 self.refresh(db, position)
             db.execute("REPLACE INTO meta VALUES ('gates', ?)", (signature,))
@@ -218,9 +226,10 @@ class Corpus:
         body = entry.row.model_copy(update={"identity": identity}).model_dump_json()
         event = _append(db, "machine", row_id, body)
         db.execute(
-            """INSERT INTO rows (row_id, recording, start, end, machine, given_speaker) VALUES (?, ?, ?, ?, ?, ?)
-            ON CONFLICT DO UPDATE SET machine = excluded.machine, given_speaker = excluded.given_speaker,
-            linked = 0""",
+            """INSERT INTO rows (row_id, recording, start, end, machine, given_speaker)
+            VALUES (?, ?, ?, ?, ?, ?)
+            ON CONFLICT (row_id) DO UPDATE SET linked = 0,
+            machine = excluded.machine, given_speaker = excluded.given_speaker""",
             (row_id, recording, identity.start, identity.end, event, entry.row.provenance.speaker),
         )
         position = self._position(db, row_id)
@@ -268,7 +277,8 @@ class Corpus:
         if gate not in (None, *USES):
             raise UserError(f"The gates are {', '.join(USES)}, not {gate!r}.")
         wanted = f"{gate or 1} AND {'review' if reviewed else 1}"
-        query = f"SELECT id FROM rows JOIN recordings ON key = recording WHERE {wanted} ORDER BY source, start, id"
+        query = f"""SELECT id FROM rows JOIN recordings ON key = recording WHERE {wanted}
+            ORDER BY source, substr(key, 1, 64), start, id"""
         with self.connection() as db:
             positions = [position for (position,) in db.execute(query)]
         return self.rows_at(positions)
