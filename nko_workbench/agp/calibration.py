@@ -24,13 +24,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
-from nko_workbench.agp.gate import Gate, Logistic
-from nko_workbench.agp.states import Thresholds
-from nko_workbench.evidence.rescoring import DEFAULT_RESCORING
 from pydantic import Field, ValidationError
 
+from nko_workbench.agp.gate import Gate, Logistic
 from nko_workbench.agp.row import Record, StoredPosteriors, Unit, first_problem
+from nko_workbench.agp.states import Thresholds
 from nko_workbench.errors import UserError
+from nko_workbench.evidence.rescoring import DEFAULT_RESCORING
 from nko_workbench.evidence.search import Weights
 from nko_workbench.files import read_text, write_text
 
@@ -46,6 +46,8 @@ class Point(Record):
     threshold: Unit
     edits: int = Field(ge=0)
     regressions: int = Field(ge=0)
+    expected_regressions: float = 0.0
+    """The sum of the edits' risks."""
     rows: int = Field(ge=0)
     regressed_rows: int = Field(ge=0)
     saved: int
@@ -83,12 +85,13 @@ def certified_point(curve: Sequence[Point], budget: float) -> Point | None:
 
 
 def plain_point(curve: Sequence[Point], budget: float) -> Point | None:
-    """Within the budget on the calibration's own rows, with no allowance for chance."""
+    """Within the budget by count and by the gate's own estimate, with no allowance for chance."""
     return _most_useful(
         [
             point
             for point in curve
-            if point.regressions <= budget * point.edits and point.regressed_rows <= budget * point.rows
+            if max(point.regressions, point.expected_regressions) <= budget * point.edits
+            and point.regressed_rows <= budget * point.rows
         ]
     )
 
@@ -114,13 +117,15 @@ class Calibration(Record):
     format: int = Field(default=CALIBRATION_FORMAT, ge=1, le=CALIBRATION_FORMAT)
     model_id: str = ""
     prior_id: str = ""
+    language: str | None = None
+    """The model's. Rows in another language get no automatic edits."""
     fitted_on: str = ""
     rows: int = 0
     plugins: tuple[str, ...] = ()
     """The lanes and policies that it was fitted with."""
     risk: float = Field(default=DEFAULT_RISK, gt=0, lt=1)
     margin: float = Field(default=1.0, gt=0, le=1)
-    """The part of the budget that may be spent on speech like the calibration's. The rest allows for other speech."""
+    """The part of the budget to spend on speech like the calibration's. The rest allows for other speech."""
     certify: bool = True
     search: Weights = Weights()
     rescoring: tuple[float, float, float, float, float] = DEFAULT_RESCORING
@@ -136,9 +141,8 @@ class Calibration(Record):
         try:
             calibration = cls.model_validate_json(read_text(path))
         except ValidationError as error:
-            raise UserError(
-                f"{path} is not a calibration that this version reads: {first_problem(error)}."
-            ) from None
+            problem = first_problem(error)
+            raise UserError(f"{path} is not a calibration that this version reads: {problem}.") from None
         if not calibration.prior_id:
             raise UserError(f"{path} is not a calibration. `nko calibrate` makes one.")
         return calibration
@@ -161,8 +165,8 @@ class Calibration(Record):
         edited, needed = max((point.rows for point in self.curve), default=0), rows_needed(risk * self.margin)
         if edited < 4 * needed:
             return (
-                f"too few rows to certify a risk of {risk:.0%} ({edited} of {self.rows} had a proposal; it takes "
-                f"at least {needed}, and usually several hundred)"
+                f"too few rows to certify a risk of {risk:.0%} ({edited} of {self.rows} had a proposal; "
+                f"it takes at least {needed}, and usually several hundred)"
             )
         return f"no threshold kept a risk of {risk:.0%} on the calibration's rows"
 
@@ -172,8 +176,8 @@ class Calibration(Record):
             return f"No automatic edits: {self._why_closed(risk)}."
         kind = f"bounded at {CONFIDENCE:.0%} confidence" if self.certify else "fitted but not certified"
         return (
-            f"A risk of {risk:.0%}, {kind} on {self.rows} rows of {self.fitted_on} ({point.regressions} regressions "
-            f"in {point.edits} edits). This covers only speech like that."
+            f"A risk of {risk:.0%}, {kind} on {self.rows} rows of {self.fitted_on} "
+            f"({point.regressions} regressions in {point.edits} edits). This covers only speech like that."
         )
 
     @property

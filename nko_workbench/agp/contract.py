@@ -41,7 +41,7 @@ def _situations(policy: Policy, settings: Settings) -> Iterator[tuple[Chunk, Pro
         listener = Listener(heard.alphabet, prior, Glossary([], prior), None, settings)
         if hearing := listener.hear(heard, heard.greedy()):
             spans = listener.spans(hearing, measure(hearing), Identity(row_id="contract", source=""))
-            whole = Chunk("uncertain", spans, range(len(spans)), hearing, partial(str, meant))
+            whole = Chunk("uncertain", spans, range(len(spans)), 3, hearing, partial(str, meant))
             for state in policy.states:
                 chunk = replace(whole, state=state)
                 yield from ((chunk, gate.judge(chunk, meant, "n_best", 0.5)) for gate in _GATES)

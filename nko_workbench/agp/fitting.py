@@ -27,6 +27,10 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cpdist
+
 from nko_workbench.agp.calibration import DEFAULT_RISK, Calibration, Point, fingerprint
 from nko_workbench.agp.final import edited, marked
 from nko_workbench.agp.gate import Gate, Logistic, edit_features, word_features
@@ -35,25 +39,20 @@ from nko_workbench.agp.hooks import Plugins
 from nko_workbench.agp.host import Host
 from nko_workbench.agp.listener import Listener, row_stability
 from nko_workbench.agp.policy import Evidence
-from nko_workbench.agp.states import Thresholds
-from nko_workbench.evidence.rescoring import DEFAULT_RESCORING, contests
-from nko_workbench.evidence.scalars import Measures, measure
-from numpy.typing import NDArray
-from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import cpdist
-
 from nko_workbench.agp.row import Correction, Row
+from nko_workbench.agp.states import Thresholds
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import Posteriors
-from nko_workbench.evidence.search import Weights
+from nko_workbench.evidence.rescoring import DEFAULT_RESCORING, contests
+from nko_workbench.evidence.scalars import Measures, measure
+from nko_workbench.evidence.search import RANGES, Weights
 from nko_workbench.evidence.spans import Hearing
 from nko_workbench.scoring import edit_distance, matched
 
 # %% ../../nbs/agp/fitting.ipynb #76fda121
 _log = logging.getLogger(__name__)
-_SEARCH_CHARACTERS = 8_000
+_SEARCH_CHARACTERS = 6_000
 _STEPS = {"sound": 0.1, "prior": 0.1, "letter": 0.3, "space": 0.3, "missed": 1.0}
-_RANGES = {"sound": (0.2, 2), "prior": (0.1, 2), "letter": (-2, 4), "space": (-2, 4), "missed": (-12, -3)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +65,7 @@ class Case:
 def energy(hearing: Hearing, reference: str) -> float:
     drawn = ["".join(pieces).strip() for pieces in zip(*hearing.pieces, strict=True)]
     error = cpdist(drawn, [reference] * len(drawn), scorer=Levenshtein.distance).mean()
-    spread = cpdist(drawn[1:], drawn[:-1], scorer=Levenshtein.distance).mean()
+    spread = cpdist(drawn, [*drawn[1:], drawn[0]], scorer=Levenshtein.distance).mean()
     return float(error - spread / 2)
 
 
@@ -75,7 +74,7 @@ def fit_search(cases: Sequence[Case], listener: Listener) -> Weights:
     sample = shuffled[
         : 1 + np.searchsorted(np.cumsum([len(case.reference) for case in shuffled]), _SEARCH_CHARACTERS)
     ]
-    quick = replace(listener, judge=None, settings=listener.settings.override({"agp.draws": 40}))
+    quick = replace(listener, settings=listener.settings.override({"agp.draws": 40}))
 
     @cache
     def loss(weights: Weights) -> float:
@@ -86,7 +85,7 @@ def fit_search(cases: Sequence[Case], listener: Listener) -> Weights:
     def moved(weights: Weights, move: Mapping[str, float]) -> Weights:
         values = {name: getattr(weights, name) + size * _STEPS[name] for name, size in move.items()}
         return replace(
-            weights, **{name: round(float(np.clip(values[name], *_RANGES[name])), 2) for name in move}
+            weights, **{name: round(float(np.clip(values[name], *RANGES[name])), 2) for name in move}
         )
 
     # A heavier prior charges more for every letter, so the bonuses move with it.
@@ -102,7 +101,7 @@ def fit_search(cases: Sequence[Case], listener: Listener) -> Weights:
         for move in moves:
             for sign in (1, -1):
                 step = {name: sign * size for name, size in move.items()}
-                while loss(moved(best, step)) < 0.997 * loss(best):
+                while loss(moved(best, step)) < 0.997 * loss(best) - 0.5:
                     best = moved(best, step)
     return best
 
@@ -110,7 +109,6 @@ def fit_search(cases: Sequence[Case], listener: Listener) -> Weights:
 def fit_rescoring(cases: Sequence[Case], listener: Listener) -> tuple[float, ...]:
     """Maximum likelihood of the rivals that lie nearest to the reference."""
     from scipy.optimize import minimize
-    from scipy.special import logsumexp
 
     tables = []
     for case in cases:
@@ -120,10 +118,15 @@ def fit_rescoring(cases: Sequence[Case], listener: Listener) -> tuple[float, ...
                 lines = (" ".join([*before, *text.split(), *after]) for text in contest.texts)
                 errors = np.array([edit_distance(case.reference, line) for line in lines])
                 tables.append((contest.scores - contest.scores[0], errors == errors.min()))
+    if not tables:
+        return DEFAULT_RESCORING
+    scores, nearest = (np.concatenate(column) for column in zip(*tables, strict=True))
+    starts = np.cumsum([0, *(len(table) for table, _ in tables[:-1])])
 
     def loss(weights: NDArray[np.float64]) -> float:
-        fit = sum(logsumexp(scores @ weights) - logsumexp(scores[best] @ weights) for scores, best in tables)
-        return float(fit + np.sum((weights - DEFAULT_RESCORING) ** 2))
+        every = scores @ weights
+        totals = [np.logaddexp.reduceat(own, starts).sum() for own in (every, np.where(nearest, every, -1e9))]
+        return float(totals[0] - totals[1] + np.sum((weights - DEFAULT_RESCORING) ** 2))
 
     return tuple(minimize(loss, DEFAULT_RESCORING, method="L-BFGS-B").x.round(3).tolist())
 
@@ -227,12 +230,13 @@ def cross_fitted_risks(trials: Sequence[Trial]) -> list[list[float]]:
 
 
 def point_at(threshold: float, trials: Sequence[Trial], risks: Sequence[Sequence[float]]) -> Point:
-    regressions, savings = [], []
+    regressions, savings, expected = [], [], 0.0
     for trial, own in zip(trials, risks, strict=True):
         chosen: dict[int, Correction] = {}
         for proposal, risk in zip(trial.proposals, own, strict=True):
-            if risk <= threshold:
-                chosen.setdefault(proposal.chunk, proposal)
+            if risk <= threshold and proposal.chunk not in chosen:
+                chosen[proposal.chunk] = proposal
+                expected += risk
         if chosen:
             regressions += [bool(proposal.regression) for proposal in chosen.values()]
             texts = " ".join(trial.words), edited(trial.words, chosen.values())
@@ -243,6 +247,7 @@ def point_at(threshold: float, trials: Sequence[Trial], risks: Sequence[Sequence
         threshold=threshold,
         edits=len(regressions),
         regressions=sum(regressions),
+        expected_regressions=round(expected, 2),
         rows=len(savings),
         regressed_rows=sum(saved < 0 for saved in savings),
         saved=sum(savings),
@@ -304,10 +309,10 @@ def calibrate(
     if len(cases) < _LEAST_EXAMPLES:
         return calibration
     _log.info("Calibrating on %d rows.", len(cases))
-    calibration = calibration.model_copy(update={"search": search or fit_search(cases, listener)})
     if listener.judge:
-        rescoring = fit_rescoring(cases, listener.calibrated(calibration))
-        calibration = calibration.model_copy(update={"rescoring": rescoring})
+        calibration = calibration.model_copy(update={"rescoring": fit_rescoring(cases, listener)})
+    else:
+        calibration = calibration.model_copy(update={"search": search or fit_search(cases, listener)})
     listener = listener.calibrated(calibration)
     hearings = ((case, listener.hear(case.posteriors, case.row.asr.hypothesis)) for case in cases)
     heard = [(case, hearing, measure(hearing)) for case, hearing in hearings if hearing]

@@ -13,6 +13,7 @@ __all__ = [
     "log_odds",
     "edit_features",
     "word_features",
+    "SizeBound",
     "Gate",
 ]
 
@@ -20,6 +21,7 @@ __all__ = [
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Self
 
 from pydantic import Field
 from rapidfuzz.distance import Levenshtein
@@ -30,6 +32,7 @@ from nko_workbench.evidence.ctc import IMPOSSIBLE, symbol_indices
 from nko_workbench.evidence.posteriors import Posteriors
 from nko_workbench.evidence.scalars import Measures
 from nko_workbench.scoring import edit_distance
+from nko_workbench.settings import Settings
 
 # %% ../../nbs/agp/gate.ipynb #aac42b28
 HEARD = math.log(0.001)
@@ -131,6 +134,24 @@ def word_features(measures: Measures, word: str, known: bool, row_stability: flo
 
 
 # %% ../../nbs/agp/gate.ipynb #5fa3cf4b
+_ALWAYS_SMALL = 3
+
+
+@dataclass(frozen=True)
+class SizeBound:
+    """No edit passes it, whatever the gate or a policy says."""
+
+    characters: int
+    share: float
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        return cls(settings.integer("agp.max_edit_characters"), settings.number("agp.max_edit_share"))
+
+    def limit(self, before: str) -> int:
+        return min(self.characters, max(_ALWAYS_SMALL, int(self.share * len(before))))
+
+
 @dataclass(frozen=True)
 class Gate:
     regression: Logistic | None

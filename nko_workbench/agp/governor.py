@@ -83,7 +83,7 @@ _VARIANT_SHARE = 0.1
 
 
 def summarise(spans: Sequence[Span]) -> tuple[Trajectory, float]:
-    """The row's scalars and confidence: means by length. Its state is the one that most doubtful letters are in."""
+    """The row's scalars and confidence: means by length. Its state is the commonest but stable."""
     if not spans:
         return Trajectory(), 0.0
     letters = sum(len(span.text) for span in spans)
@@ -126,7 +126,7 @@ class Governor:
         found = load_plugins(settings, plugins)
         listener = Listener.load(settings, model_folder, alphabet, language)
         calibration = _find_calibration(settings, model_id, model_folder, listener.prior_id)
-        governor = cls(listener.calibrated(calibration), found, language)
+        governor = cls(listener.calibrated(calibration), found, calibration.language or language)
         if not alphabet.symbols:
             _log.warning("AGP abstains on rows with no posteriors: it has no acoustic evidence.")
         elif governor.gate.threshold is None:

@@ -61,7 +61,7 @@ def alphabet_of(row: Row) -> Alphabet:
 
 
 def posteriors_of(row: Row) -> Posteriors | None:
-    """None where there is nothing to search: no posteriors, no words, or symbols that are not single characters."""
+    """None where there is nothing to search: no posteriors, no words, or word pieces for symbols."""
     stored = row.asr.posteriors
     if not stored or not row.asr.hypothesis or " " not in stored.symbols or max(map(len, stored.symbols)) > 1:
         return None

@@ -20,13 +20,13 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
+
 from nko_workbench.agp.corrector import Corrector, Example
 from nko_workbench.agp.hooks import hookimpl
 from nko_workbench.agp.policy import Chunk, Lane
 from nko_workbench.language.causal import CausalModel
-from rapidfuzz.distance import Levenshtein
-
-from nko_workbench.scoring import align
+from nko_workbench.scoring import align, edit_distance
 from nko_workbench.settings import Settings
 
 # %% ../../nbs/agp/lanes.ipynb #c28c8df5
@@ -42,7 +42,7 @@ def _steps_towards(text: str, guides: Iterable[str]) -> Iterator[str]:
 
 
 class NBest(Lane):
-    name = "n_best"
+    name, cannot_hang = "n_best", True
 
     def propose(self, chunk: Chunk) -> Iterator[str]:
         if chunk.n_best[0].text == chunk.text and chunk.n_best[0].probability >= 0.5:
@@ -52,6 +52,9 @@ class NBest(Lane):
         for caution in _CAUTIONS:
             best = None
             while True:
+                candidates = [
+                    text for text in candidates if edit_distance(chunk.text, text) <= chunk.max_edit
+                ]
                 outcomes = chunk.outcomes(candidates)
                 # The first candidate is the best so far, and keeps its place in a tie.
                 winner = candidates[int(np.argmax((outcomes[:, 0] - caution * outcomes[:, 2]).round(6)))]
@@ -65,7 +68,7 @@ class NBest(Lane):
 
 # %% ../../nbs/agp/lanes.ipynb #493f22e3
 class Lexicon(Lane):
-    name = "lexicon"
+    name, cannot_hang = "lexicon", True
 
     def propose(self, chunk: Chunk) -> Iterator[str]:
         if not all(map(chunk.knows, chunk.text.split())):
@@ -75,7 +78,7 @@ class Lexicon(Lane):
 
 
 class GlossaryLane(Lane):
-    name = "glossary"
+    name, cannot_hang = "glossary", True
 
     def propose(self, chunk: Chunk) -> list[str]:
         present = chunk.glossary_entries(chunk.text)

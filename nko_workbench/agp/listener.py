@@ -15,20 +15,19 @@ from typing import Self
 
 from nko_workbench.agp.calibration import Calibration
 from nko_workbench.agp.entries import read_entries
-from nko_workbench.agp.gate import word_features
+from nko_workbench.agp.gate import SizeBound, word_features
 from nko_workbench.agp.lanes import load_causal_model
 from nko_workbench.agp.policy import Chunk
-from nko_workbench.agp.states import KEPT_STATES
-from nko_workbench.evidence.rescoring import contests, deal_again
-from nko_workbench.evidence.scalars import Measures
-from nko_workbench.language.causal import CausalModel
-
 from nko_workbench.agp.row import Identity, Span
+from nko_workbench.agp.states import KEPT_STATES
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.ctc import best_path
 from nko_workbench.evidence.posteriors import Alphabet, Posteriors
+from nko_workbench.evidence.rescoring import BROAD_SEARCH, contests, deal_again
+from nko_workbench.evidence.scalars import Measures
 from nko_workbench.evidence.search import Search
 from nko_workbench.evidence.spans import Hearing
+from nko_workbench.language.causal import CausalModel
 from nko_workbench.language.glossary import Glossary
 from nko_workbench.language.prior import PRIOR_FILE, Prior
 from nko_workbench.settings import Settings
@@ -98,8 +97,8 @@ class Listener:
 
     @cached_property
     def _search(self) -> Search:
-        beam = self.settings.integer("agp.beam")
-        return Search(self.alphabet, self.prior, self.glossary, self.calibration.search, beam)
+        weights = BROAD_SEARCH if self.judge else self.calibration.search
+        return Search(self.alphabet, self.prior, self.glossary, weights, self.settings.integer("agp.beam"))
 
     def draw(self, posteriors: Posteriors, hypothesis: str) -> Hearing | None:
         """Under the n-grams alone. None if the frames cannot hold the hypothesis."""
@@ -137,12 +136,12 @@ class Listener:
     def chunks(
         self, hearing: Hearing, spans: tuple[Span, ...], second_opinion: Callable[[], str]
     ) -> list[Chunk]:
-        """Doubtful neighbours go together, under the state of the least stable. They never take in a kept word."""
+        """Doubtful neighbours go together, under the least stable one's state, and without kept words."""
         kinds = [span.state if span.state in KEPT_STATES else "doubtful" for span in spans]
         tied = [one == other for one, other in pairwise(kinds)]
-        chunks = []
+        chunks, bound = [], SizeBound.of(self.settings)
         for words in hearing.stretches(tied, self.settings.integer("agp.max_chunk_characters")):
             own = spans[words.start : words.stop]
             state = min(own, key=lambda span: span.stability).state
-            chunks.append(Chunk(state, own, words, hearing, second_opinion))
+            chunks.append(Chunk(state, own, words, bound.limit(hearing.text(words)), hearing, second_opinion))
         return chunks

@@ -44,6 +44,8 @@ class Chunk:
     spans: tuple[Span, ...]
     words: range
     """Its positions among the words of the row."""
+    max_edit: int
+    """The hard size bound, for an edit of all its words."""
     _hearing: Hearing = field(repr=False)
     second_opinion: Callable[[], str] = field(repr=False)
     """Gives a second recogniser's text for the whole row, or raises if there is none."""
@@ -92,7 +94,7 @@ class Chunk:
         return self._hearing.search.glossary.found_in(text)
 
     def outcomes(self, texts: Iterable[str]) -> NDArray[np.float64]:
-        """Over the n-best, a line for each text: the edits it should save, and its chances of helping and harming."""
+        """For each text, by the n-best: the edits it should save, and its chances of helping and harming."""
         readings, probabilities = self._columns
         distances = cdist([self.text, *texts], readings, scorer=Levenshtein.distance, dtype=np.int32)
         saved = distances[0] - distances[1:]
@@ -176,7 +178,9 @@ class Policy:
     version: str = "1"
     states: tuple[State, ...]
     lanes: tuple[str, ...] | None = None
-    """The lanes to ask, in order. None asks every lane that is switched on, and () keeps the words as heard."""
+    """The lanes to ask, in order. None asks all that are switched on, and () keeps the words as heard."""
+    cannot_hang: bool = False
+    """A promise that spares each call a thread of its own."""
 
     def decide(self, chunk: Chunk, proposal: Proposal) -> Verdict:
         return proposal.gate
@@ -187,6 +191,7 @@ class Lane:
     version: str = "1"
     seconds: float | None = None
     """The time limit for one chunk, if not that of the settings."""
+    cannot_hang: bool = False
 
     def load(self) -> None:
         """Called once, before the first chunk, under a longer time limit."""

@@ -30,19 +30,18 @@ def model_folder(settings: Settings) -> Path:
     return model_files(name, also=[PRIOR_FILE])
 
 
-def language_of(row: Row, settings: Settings) -> str:
-    """The language of the row's model."""
-    stated = row.provenance.language if row.identity.script == "latin" else None
-    return stated or settings.text("model.language")
+def language_of(row: Row) -> str | None:
+    """The language of the row's model. One that writes N'Ko is a Manding model, whatever it heard."""
+    return "bam" if row.identity.script == "nko" else row.provenance.language
 
 
 def _governed(
     rows: Iterable[Row], settings: Settings, plugins: Iterable[object]
 ) -> Iterator[tuple[Row, Governor]]:
     folder, plugins = model_folder(settings), list(plugins)
-    governors: dict[tuple[str, Alphabet, str], Governor] = {}
+    governors: dict[tuple[str, Alphabet, str | None], Governor] = {}
     for row in rows:
-        key = row.identity.model_id, alphabet_of(row), language_of(row, settings)
+        key = row.identity.model_id, alphabet_of(row), language_of(row)
         if key not in governors:
             governors[key] = Governor.load(settings, key[0], folder, key[1], key[2], plugins)
         yield row, governors[key]

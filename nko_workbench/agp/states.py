@@ -6,9 +6,8 @@
 __all__ = ["KEPT_STATES", "Thresholds"]
 
 # %% ../../nbs/agp/states.ipynb #e22120df
-from nko_workbench.evidence.scalars import Measures
-
 from nko_workbench.agp.row import Record, State, Unit
+from nko_workbench.evidence.scalars import Measures
 
 # %% ../../nbs/agp/states.ipynb #fef7c672
 KEPT_STATES: tuple[State, ...] = ("stable", "novelty")

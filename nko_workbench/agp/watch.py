@@ -30,7 +30,10 @@ class Watch:
     def __init__(self) -> None:
         self._overdue: dict[str, threading.Thread] = {}
 
-    def call(self, name: str, work: Callable[[], _Value], seconds: float) -> Outcome[_Value]:
+    def call(
+        self, name: str, work: Callable[[], _Value], seconds: float, in_place: bool = False
+    ) -> Outcome[_Value]:
+        """Work that is sure to end may run `in_place`, with no thread. A late answer is still dropped."""
         if name in self._overdue and self._overdue[name].is_alive():
             return Outcome("timeout", detail="still busy with a call that overran")
         outcomes: list[Outcome[_Value]] = []
@@ -38,14 +41,20 @@ class Watch:
         def run() -> None:
             try:
                 outcomes.append(Outcome("ok", work()))
-            except BaseException as error:  # sys.exit() in a plugin is a failure like any other.
+            except (Exception, SystemExit) as error:  # sys.exit() in a plugin is a failure like any other.
                 outcomes.append(Outcome("failed", detail=describe(error)))
 
-        thread, started = threading.Thread(target=run, name=name, daemon=True), time.perf_counter()
-        thread.start()
-        thread.join(seconds)
-        if not outcomes:
-            self._overdue[name] = thread
-            outcomes.append(Outcome("timeout", detail=f"no answer in {seconds:g} s"))
-        outcomes[0].milliseconds = round(1000 * (time.perf_counter() - started), 3)
-        return outcomes[0]
+        started = time.perf_counter()
+        if in_place:
+            run()
+        else:
+            thread = threading.Thread(target=run, name=name, daemon=True)
+            thread.start()
+            thread.join(seconds)
+            if not outcomes:
+                self._overdue[name] = thread
+        elapsed = time.perf_counter() - started
+        late = Outcome[_Value]("timeout", detail=f"no answer in {seconds:g} s")
+        outcome = outcomes[0] if outcomes and elapsed <= seconds else late
+        outcome.milliseconds = round(1000 * elapsed, 3)
+        return outcome

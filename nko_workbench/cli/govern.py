@@ -130,7 +130,6 @@ def govern(
     """Run AGP over another system's output, or over saved rows under new policies."""
     from nko_workbench.agp.foreign import read_any
     from nko_workbench.agp.replay import replay
-
     from nko_workbench.corpus.gates import Gates
 
     chosen = _settings(
@@ -147,10 +146,9 @@ def evaluate(
     output: OutputOption = None,
 ) -> None:
     """CER, WER, the accounting table and the release gate's verdict."""
+    from nko_workbench.agp import accounting
     from nko_workbench.agp.foreign import read_any
     from nko_workbench.agp.report import as_text
-
-    from nko_workbench.agp import accounting
 
     refuse_overwrite(output, [rows])
     report = accounting.evaluate(read_any(rows))
@@ -177,15 +175,14 @@ def calibrate(
     settings: SettingsOption = None,
 ) -> None:
     """Fit the gate and the state thresholds to your own rows, of speech that the model never trained on."""
-    from nko_workbench.agp.foreign import read_any
-    from nko_workbench.agp.replay import language_of, model_folder
-
     from nko_workbench.agp import fitting
     from nko_workbench.agp.calibration import DEFAULT_RISK
+    from nko_workbench.agp.foreign import read_any
     from nko_workbench.agp.governor import parse_risk
     from nko_workbench.agp.heard import alphabet_of
     from nko_workbench.agp.hooks import load_plugins
     from nko_workbench.agp.listener import Listener
+    from nko_workbench.agp.replay import language_of, model_folder
 
     overrides = agp_overrides(policy, glossary, None, risk, lanes, prior) | {"agp.calibration": ""}
     chosen = _settings(settings, model, overrides, output, rows)
@@ -195,13 +192,11 @@ def calibrate(
         raise UserError(f"No row of {rows} has both a reference and posteriors.")
     if len({(row.identity.model_id, alphabet_of(row)) for row in usable}) > 1:
         raise UserError(f"{rows} has rows from several models. A calibration belongs to one.")
-    listener = Listener.load(
-        chosen, model_folder(chosen), alphabet_of(usable[0]), language_of(usable[0], chosen)
-    )
+    listener = Listener.load(chosen, model_folder(chosen), alphabet_of(usable[0]), language_of(usable[0]))
     fitted = fitting.calibrate(
         usable, listener, load_plugins(chosen), description or rows.name, budget, certify=certify
     )
-    fitted.save(output)
+    fitted.model_copy(update={"language": language_of(usable[0])}).save(output)
     if certify and not fitted.point(budget):
         _log.warning("%s Add rows, allow more risk, or pass --no-certify.", fitted.summary)
     else:
@@ -216,10 +211,9 @@ def policies(
 ) -> None:
     """List the policy that serves each state, and the lanes that it asks."""
     from nko_workbench.agp.contract import broken_rules
-    from nko_workbench.agp.report import table
-
     from nko_workbench.agp.hooks import load_plugins
     from nko_workbench.agp.policy import Policy
+    from nko_workbench.agp.report import table
 
     chosen = _settings(settings, None, agp_overrides(policy), None)
     plugins = load_plugins(chosen)
@@ -260,9 +254,8 @@ def prior(
     language: Annotated[str, typer.Option(help="Numbers are spelt out only in Manding.")] = "bam",
 ) -> None:
     """Count a prior from text. Use it with --prior, and calibrate with it."""
-    from nko_workbench.training.gate import fit_prior
-
     from nko_workbench.evidence.posteriors import NKO_ALPHABET, Alphabet
+    from nko_workbench.training.gate import fit_prior
 
     refuse_overwrite(output, texts)
     lines = (line for path in texts for line in read_text(path).split("\n"))
@@ -283,9 +276,8 @@ def examples(
     settings: SettingsOption = None,
 ) -> None:
     """Export each chunk with its n-best, scalars and reference, for training a lane."""
-    from nko_workbench.agp.foreign import read_any
-
     from nko_workbench.agp import replay
+    from nko_workbench.agp.foreign import read_any
 
     chosen = _settings(settings, model, agp_overrides(calibration=calibration, prior=prior), output, rows)
     if not (found := list(replay.examples(read_any(rows), chosen))):

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nko_workbench.evidence.ctc import log_likelihood
 from nko_workbench.evidence.spans import Hearing
 
 
@@ -59,6 +60,7 @@ def _phase_stiffness(frames: list[int]) -> float:
 # %% ../../nbs/evidence/scalars.ipynb #a8187a46
 _LEAST_RIVAL_SHARE = 0.05
 _RECOVERY_NATS = 4.0
+_CLARITY_POWER = 10
 
 
 def _recovery_margin(hearing: Hearing, word: int, tally: Counter[str]) -> float:
@@ -76,6 +78,13 @@ def _recovery_margin(hearing: Hearing, word: int, tally: Counter[str]) -> float:
     return math.tanh(max(0.0, rival_sequel - own_sequel) / _RECOVERY_NATS)
 
 
+def _clarity(hearing: Hearing, word: int) -> float:
+    """Near 1 only when the frames alone leave no doubt about any letter."""
+    heard = hearing.heard(range(word, word + 1))
+    frames = np.exp(heard.log_probs, dtype=np.float64)
+    return min(1.0, math.exp(_CLARITY_POWER * log_likelihood(frames, hearing.words[word], heard.alphabet)))
+
+
 def measure(hearing: Hearing) -> list[Measures]:
     commitment, uncertainty = _commitment(hearing).tolist(), _uncertainty(hearing).tolist()
     begins_word = [[True] * hearing.draws, *hearing.ends_word.tolist()]
@@ -86,6 +95,7 @@ def measure(hearing: Hearing) -> list[Measures]:
             count for piece, count in tally.items() if piece.find(" ") == len(word) == len(piece) - 1
         )
         stability = tally[f"{word} "] / hearing.draws
+        unknown = 0.0 if hearing.knows(word) else max(stability, _clarity(hearing, position))
         measures.append(
             Measures(
                 commitment=commitment[position],
@@ -93,7 +103,7 @@ def measure(hearing: Hearing) -> list[Measures]:
                 transition_pressure=1 - same_edges / hearing.draws,
                 recovery_margin=_recovery_margin(hearing, position, tally),
                 phase_stiffness=_phase_stiffness(hearing.letter_frames[position].tolist()),
-                novelty=0.0 if hearing.knows(word) else commitment[position] * stability,
+                novelty=commitment[position] * unknown,
                 stability=stability,
             )
         )

@@ -155,7 +155,7 @@ class Hearing:
         return not prior.words or prior.knows(word) or word in self.search.glossary.words
 
     def n_best(self, count: int) -> list[tuple[str, float]]:
-        """Whole readings and their shares. Those drawn equally often are ranked by the shares of their pieces."""
+        """Whole readings and their shares. Ties are ranked by the shares of their pieces."""
         tallies = [Counter(column) for column in self.pieces]
         typical = {
             " ".join("".join(reading).split()): math.prod(map(Counter.__getitem__, tallies, reading))

@@ -32,8 +32,9 @@ def as_read(text: str) -> str:
 class CausalModel:
     def __init__(self, folder: Path, adapter: Path | None = None) -> None:
         import torch
-        from transformers import AutoModelForCausalLM, AutoTokenizer
+        from transformers import AutoModelForCausalLM, AutoTokenizer, logging
 
+        logging.disable_progress_bar()
         try:
             self.tokenizer: Any = AutoTokenizer.from_pretrained(folder, local_files_only=True)
             self.model: Any = AutoModelForCausalLM.from_pretrained(
@@ -82,15 +83,15 @@ class CausalModel:
         with torch.inference_mode():
             if shared > 1:
                 head = torch.tensor([sequences[0][: shared - 1]], device=device)
-                cache = self.model.base_model(head, use_cache=True).past_key_values
+                cache = self.model.base_model(head, use_cache=True).cache
                 cache.batch_repeat_interleave(len(texts))
-            logits = self.model(padded[:, :-1].clamp(min=0), past_key_values=cache).logits
+            logits = self.model(padded[:, :-1].clamp(min=0), cache=cache).logits
             targets = padded[:, 1:]
             chosen = logits.gather(2, targets.clamp(min=0)[..., None])[..., 0] - logits.logsumexp(2)
             return [float(total) for total in (chosen * (targets >= 0)).sum(1)]
 
     def spelling_prior(self) -> Prior:
-        """N-grams of the words in the model's vocabulary, to steer the search towards readings worth judging."""
+        """N-grams of the words in the vocabulary, to steer the search towards readings worth judging."""
         path = cache_folder("priors") / f"{self.digest}-{PRIOR_FORMAT}.safetensors"
         if not path.exists():
             tokens = self.tokenizer.batch_decode([[token] for token in range(len(self.tokenizer))])

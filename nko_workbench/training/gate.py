@@ -60,6 +60,6 @@ def fit_gate(
     listener = Listener.load(settings, folder, alphabet, language)
     risk = parse_risk(settings.text("agp.risk") or DEFAULT_RISK)
     fitted = calibrate(rows, listener, load_plugins(settings), description, risk, margin, search=search)
-    fitted = fitted.model_copy(update={"model_id": model_id})
+    fitted = fitted.model_copy(update={"model_id": model_id, "language": language})
     fitted.save(folder / CALIBRATION_FILE)
     return fitted

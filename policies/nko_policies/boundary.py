@@ -10,6 +10,7 @@ CHARACTERS_AN_EDIT = 3
 
 class Boundary(Policy):
     name, states = "boundary", ("boundary",)
+    cannot_hang = True
 
     def decide(self, chunk: Chunk, proposal: Proposal) -> Verdict:
         limit = 1 + proposal.evidence.characters // CHARACTERS_AN_EDIT

@@ -10,6 +10,7 @@ MAX_WORDS = 4
 
 class Recovery(Policy):
     name, states = "recovery", ("recovery",)
+    cannot_hang = True
 
     def decide(self, chunk: Chunk, proposal: Proposal) -> Verdict:
         if len(proposal.spans) > MAX_WORDS:

@@ -10,6 +10,7 @@ MARGIN = 0.25
 
 class Uncertain(Policy):
     name, states = "uncertain", ("uncertain",)
+    cannot_hang = True
 
     def decide(self, chunk: Chunk, proposal: Proposal) -> Verdict:
         lead = proposal.evidence.chance_better - proposal.evidence.chance_worse
