@@ -131,7 +131,7 @@ def _ending_examples(
         return np.bincount(cells, minlength=len(keys) * len(ENDINGS)).reshape(len(keys), -1)
 
     everywhere, rows = counted(np.arange(len(ids))), []
-    for part in np.array_split(np.arange(len(ids)), _PARTS):
+    for part in np.array_split(np.arange(len(ids)), min(_PARTS, len(ids))):
         elsewhere = (everywhere - counted(part)).tolist()
         present, order = np.unique(ids[part], return_inverse=True)
         described = [traits(keys[word], melodies[word], elsewhere[word]) for word in present.tolist()]
