@@ -38,6 +38,8 @@ def _words(text: str, spelling: Spelling | None, old_spelling: bool) -> str:
     text = tidy(close_elisions(text))
     text = modernise(text) if old_spelling else text
     text = _NOT_WORD.sub(" ", _UNSPOKEN.sub("", text.replace("c\u0327", "s")))
+    # Dropping punctuation can bring an elision and its vowel together.
+    text = close_elisions(text.replace(HIGH_APOSTROPHE, "'")).replace("'", HIGH_APOSTROPHE)
     return unicodedata.normalize("NFC", text.strip())
 
 
