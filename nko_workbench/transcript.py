@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self, overload
 
+from nko_workbench.agp.row import Correction, Record, Row, Span, Word, read_rows
+from nko_workbench.errors import UserError
 from nko_workbench.exports.formats import save
 from nko_workbench.exports.table import COLUMNS
 from nko_workbench.views.language import language
@@ -17,9 +19,6 @@ from nko_workbench.views.markup import fill, styled
 from nko_workbench.views.rows import rows_html
 from nko_workbench.views.sound import with_audio
 from nko_workbench.views.words import clock, one_line
-
-from nko_workbench.agp.row import Correction, Record, Row, Span, Word, read_rows
-from nko_workbench.errors import UserError
 
 if TYPE_CHECKING:
     import pandas as pd

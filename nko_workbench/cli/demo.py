@@ -13,6 +13,7 @@ from typing import Annotated
 import typer
 
 from nko_workbench.cli.options import ModelOption, SettingsOption
+from nko_workbench.errors import require_extra
 
 # %% ../../nbs/cli/demo.ipynb #ed882b45
 app = typer.Typer()
@@ -44,9 +45,9 @@ def demo(
     settings: SettingsOption = None,
 ) -> None:
     """Serve the page on which speakers transcribe, review, convert and search."""
-    from nko_workbench.demo.server import Server, default_corpus
-
+    require_extra("demo", "gradio", "uvicorn")
     from nko_workbench.corpus.store import Corpus
+    from nko_workbench.demo.server import Server, default_corpus
     from nko_workbench.settings import Settings
     from nko_workbench.views.language import Language
 
@@ -62,7 +63,6 @@ def demo(
 
     from nko_workbench.demo.app import create_app
     from nko_workbench.demo.service import Service
-
     from nko_workbench.translation import Translator
     from nko_workbench.workbench import Workbench
 

@@ -68,7 +68,8 @@ _OPEN_ROUTES = re.compile(
 )
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'none'; form-action 'self'"
+        "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; "
+        "frame-ancestors 'none'; form-action 'self'"
     ),
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",

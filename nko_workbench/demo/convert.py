@@ -9,9 +9,8 @@ __all__ = ["MAX_CHARACTERS", "Converted", "converted", "convert_tab"]
 from typing import NamedTuple
 
 import gradio as gr
-from nko_workbench.demo.widgets import Page, keyboard, pane, widget
-from nko_workbench.views.bridge import Alignment
 
+from nko_workbench.demo.widgets import Page, keyboard, pane, widget
 from nko_workbench.errors import UserError
 from nko_workbench.script.direction import has_nko
 from nko_workbench.script.letters import Script
@@ -19,6 +18,7 @@ from nko_workbench.script.notes import looks_old
 from nko_workbench.script.transliteration import Transliteration
 from nko_workbench.script.written import Speller
 from nko_workbench.settings import Settings
+from nko_workbench.views.bridge import Alignment
 from nko_workbench.views.markup import fill
 
 # %% ../../nbs/demo/convert.ipynb #fcda691b

@@ -12,13 +12,13 @@ from pathlib import Path
 from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
-from nko_workbench.demo.access import Login
-from nko_workbench.demo.recordings import Recording, read_recording
-from nko_workbench.demo.service import Service
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from nko_workbench.audio.reading import Samples, encode_audio
+from nko_workbench.demo.access import Login
+from nko_workbench.demo.recordings import Recording, read_recording
+from nko_workbench.demo.service import Service
 from nko_workbench.errors import UserError
 from nko_workbench.exports.formats import FORMATS, format_for, render
 from nko_workbench.exports.report import report

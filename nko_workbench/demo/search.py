@@ -9,7 +9,7 @@ __all__ = ["search_tab"]
 import gradio as gr
 
 from nko_workbench.corpus.search import Hit, search
-from nko_workbench.demo.review import ReviewTab
+from nko_workbench.demo.review import ReviewTab, Sitting
 from nko_workbench.demo.widgets import Page, Updates, keyboard, pane
 from nko_workbench.views.markup import fill
 from nko_workbench.views.words import clock, recording_name
@@ -39,11 +39,11 @@ def search_tab(page: Page, tab: gr.Tab, tabs: gr.Tabs, review: ReviewTab) -> Non
         del hits[_MOST_HITS:]
         return [page.status(say(key, count=len(hits))), *(_hit_html(page, hit) for hit in hits)]
 
-    def correct(script: str, seen: list[str], event: gr.EventData, request: gr.Request) -> Updates:
+    def correct(script: str, sitting: Sitting, event: gr.EventData, request: gr.Request) -> Updates:
         with page.telling(request):
-            return review.show(service.corpus.row(str(event.row)), script, seen) | {
+            return review.show(service.corpus.row(str(event.row)), script, sitting) | {
                 tabs: gr.update(selected="review")
             }
 
     gr.on([box.submit, button.click], find, box, results, show_progress="hidden")
-    results.select(correct, [review.script, review.seen], [*review.outputs, tabs], show_progress="hidden")
+    results.select(correct, [review.script, review.sitting], [*review.outputs, tabs], show_progress="hidden")

@@ -48,6 +48,8 @@ class Service:
         self._worker.submit(self._transcribe, recording)
 
     def _transcribe(self, recording: Recording) -> None:
+        if recording.dropped:
+            return
         try:
             with tempfile.TemporaryDirectory(prefix="nko-demo-") as folder:
                 path = Path(folder) / "sound.wav"

@@ -66,7 +66,7 @@ class TranscribeTab:
             if finished:
                 return
             first = False
-            time.sleep(_POLL_SECONDS)
+            time.sleep(_POLL_SECONDS * (1 + len(cards) / 10))  # Each update costs a phone more than the last.
         yield gr.skip()
 
     def _shown(self, recording: Recording, cards: list[str], finished: bool) -> Updates:

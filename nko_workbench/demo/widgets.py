@@ -75,9 +75,7 @@ class Page:
             yield
         except (UserError, OSError) as error:
             message = self.say.phrase(str(error.strerror if isinstance(error, OSError) else error))
-            raise gr.Error(
-                html.escape(message), title=self.say("page.error"), print_exception=False
-            ) from None
+            raise gr.Error(html.escape(message), print_exception=False) from None
 
     @contextmanager
     def private(self, tab: Any) -> Iterator[Callable[..., Any]]:

@@ -6,25 +6,28 @@
 __all__ = ["FORMATS", "Format", "format_for", "check_destination", "render", "save"]
 
 # %% ../../nbs/exports/formats.ipynb #ea960322
+import logging
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, count, groupby
 from pathlib import Path
 
+from nko_workbench.agp.row import Row, read_rows, write_rows
+from nko_workbench.errors import UserError
 from nko_workbench.exports.annotation import eaf, textgrid
 from nko_workbench.exports.report import report
 from nko_workbench.exports.subtitles import srt, vtt
 from nko_workbench.exports.table import csv_table
+from nko_workbench.files import refuse_overwrite, replacing
 from nko_workbench.views.language import language
 from nko_workbench.views.sound import with_audio
 from nko_workbench.views.words import one_line
 
-from nko_workbench.agp.row import Row
-from nko_workbench.errors import UserError
-from nko_workbench.files import refuse_overwrite, replacing
-
-
 # %% ../../nbs/exports/formats.ipynb #cd96181d
+_log = logging.getLogger(__name__)
+
+
 @dataclass(frozen=True)
 class Format:
     suffix: str
@@ -110,21 +113,29 @@ def _runs(rows: Iterable[Row]) -> Iterator[list[Row]]:
     return (list(run) for _, run in groupby(rows, lambda row: row.identity.source))
 
 
+def _free_path(source: str, folder: Path, suffix: str) -> Path:
+    """A file that the user did not name must not replace one, which may be a manifest or hand-corrected."""
+    stem = Path(source).stem or "recording"
+    paths = (folder / f"{stem}{f'-{number}' if number > 1 else ''}{suffix}" for number in count(1))
+    path = next(path for path in paths if not path.exists())
+    if path.stem != stem:
+        _log.warning("%s exists, so the rows of %s go to %s.", stem + suffix, source, path.name)
+    return path
+
+
 def _write_each(runs: Iterable[list[Row]], folder: Path, format: str) -> list[Path]:
     """Each file is written as its recording ends, so that an interruption loses one at most."""
-    files: dict[str, tuple[Path, list[Row]]] = {}
-    taken: set[str] = set()
-    for run in runs:
-        if (source := run[0].identity.source) not in files:
-            stem, parent = Path(source).stem or "recording", Path(source).parent.name
-            names = chain([stem, f"{parent}-{stem}"], (f"{stem}-{number}" for number in count(2)))
-            name = next(name for name in names if name.casefold() not in taken)
-            taken.add(name.casefold())
-            files[source] = folder / (name + FORMATS[format].suffix), []
-        path, rows = files[source]
-        rows += run  # A manifest may come back to a recording.
-        _write(rows, path, format)
-    return [path for path, _ in files.values()]
+    paths: dict[str, Path] = {}
+    # A manifest may come back to a recording. Its rows wait on disk, since many hours would fill the memory.
+    with tempfile.TemporaryDirectory() as waiting:
+        for run in runs:
+            if (source := run[0].identity.source) not in paths:
+                paths[source] = _free_path(source, folder, FORMATS[format].suffix)
+            earlier = Path(waiting) / paths[source].name
+            rows = [*read_rows(earlier), *run] if earlier.exists() else run
+            _write(rows, paths[source], format)
+            write_rows(rows, earlier)
+    return list(paths.values())
 
 
 def save(rows: Iterable[Row], path: Path | str, format: str | None = None) -> list[Path]:

@@ -13,11 +13,10 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
-from nko_workbench.exports.timing import Interval, row_interval, word_intervals
-from nko_workbench.views.words import refusals
-
 from nko_workbench.agp.row import Row
+from nko_workbench.exports.timing import Interval, row_interval, word_intervals
 from nko_workbench.script.direction import mark_direction
+from nko_workbench.views.words import refusals
 
 # %% ../../nbs/exports/subtitles.ipynb #a33b8bde
 LINE_LETTERS = 42

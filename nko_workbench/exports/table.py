@@ -12,9 +12,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from operator import attrgetter
 
-from nko_workbench.views.words import USES
-
 from nko_workbench.agp.row import SCALARS, Row
+from nko_workbench.views.words import USES
 
 # %% ../../nbs/exports/table.ipynb #6226439d
 COLUMNS: dict[str, Callable[[Row], object]] = {

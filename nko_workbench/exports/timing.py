@@ -9,9 +9,8 @@ __all__ = ["Interval", "row_interval", "word_intervals", "layers"]
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from nko_workbench.views.words import one_line, tokens
-
 from nko_workbench.agp.row import Row
+from nko_workbench.views.words import one_line, tokens
 
 
 # %% ../../nbs/exports/timing.ipynb #f5392442

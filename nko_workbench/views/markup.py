@@ -10,11 +10,11 @@ import base64
 from functools import cache
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from nko_workbench.views.language import Language
-from nko_workbench.views.words import clock, in_latin, one_line
 
 from nko_workbench.files import packaged, read_text
 from nko_workbench.script.direction import has_nko
+from nko_workbench.views.language import Language
+from nko_workbench.views.words import clock, in_latin, one_line
 
 
 # %% ../../nbs/views/markup.ipynb #10c7cbe7

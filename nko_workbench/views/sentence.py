@@ -8,10 +8,9 @@ __all__ = ["plain_sentence"]
 # %% ../../nbs/views/sentence.ipynb #33af2feb
 from collections import Counter
 
+from nko_workbench.agp.row import Correction, Row
 from nko_workbench.views.language import Language
 from nko_workbench.views.words import USES, in_latin, mark_of
-
-from nko_workbench.agp.row import Correction, Row
 
 # %% ../../nbs/views/sentence.ipynb #71fae615
 _MOST_QUOTED = 3

@@ -8,16 +8,16 @@ __all__ = ["audio_url", "with_audio"]
 # %% ../../nbs/views/sound.ipynb #604c5c86
 import logging
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import groupby, repeat
 from pathlib import Path
-
-from nko_workbench.views.markup import data_url
 
 from nko_workbench.agp.row import Row
 from nko_workbench.audio.excerpts import excerpts
 from nko_workbench.audio.reading import Samples, encode_audio, file_hash
 from nko_workbench.errors import UserError
 from nko_workbench.parallel import ordered_map
+from nko_workbench.views.markup import data_url
 
 # %% ../../nbs/views/sound.ipynb #bbd16d53
 _log = logging.getLogger(__name__)
@@ -29,11 +29,16 @@ def audio_url(samples: Samples | None) -> str | None:
     return data_url(encode_audio(samples, "opus"), "audio/ogg")
 
 
+@lru_cache(maxsize=64)
+def _hash(path: Path, _changed: int) -> str:
+    return file_hash(path)
+
+
 def _sounds(path: Path, rows: list[Row]) -> Iterator[Samples | None]:
     """Endless, and None from the point where the recording cannot be read."""
     try:
         if path.is_file():
-            if rows[0].provenance.audio_hash not in (None, file_hash(path)):
+            if rows[0].provenance.audio_hash not in (None, _hash(path, path.stat().st_mtime_ns)):
                 raise UserError(f"{path} has changed since it was transcribed.")
             yield from excerpts(path, [(row.identity.start, row.identity.end) for row in rows])
     except (UserError, OSError) as error:

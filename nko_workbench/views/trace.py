@@ -9,11 +9,10 @@ __all__ = ["trace_text"]
 import textwrap
 from collections.abc import Iterator
 
+from nko_workbench.agp.row import SCALARS, Row
 from nko_workbench.views.language import language
 from nko_workbench.views.sentence import plain_sentence
 from nko_workbench.views.words import USES, clock, in_latin, one_line, recording_name, refusals
-
-from nko_workbench.agp.row import SCALARS, Row
 
 # %% ../../nbs/views/trace.ipynb #f02da165
 _WIDTH = 100

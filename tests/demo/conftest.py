@@ -10,12 +10,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-import numpy as np
 import pytest
 import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
-from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, read_audio
+from nko_workbench.audio.reading import encode_audio, read_audio
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.demo.access import Login, is_loopback
 from nko_workbench.demo.app import create_app
@@ -35,10 +34,9 @@ class Demo:
 
 @pytest.fixture(scope="session")
 def speech(tmp_path_factory):
-    """The start of the example, twice over with a pause, so that it gives two rows at least."""
-    start = read_audio(packaged("assets/example.opus"), duration=3)
+    """The example's two sentences, as a WAV file, which is what Chromium's fake microphone plays."""
     path = tmp_path_factory.mktemp("speech") / "speech.wav"
-    path.write_bytes(encode_audio(np.concatenate([start, np.zeros(SAMPLE_RATE, np.float32), start[:-1600]])))
+    path.write_bytes(encode_audio(read_audio(packaged("assets/example.opus"))))
     return path
 
 
@@ -121,7 +119,7 @@ def browser(speech):
 
 @pytest.fixture
 def visit(browser):
-    """Opens a page as a new visitor. A test fails if a page asks another machine for anything, or has an error."""
+    """Opens a page as a new visitor. A test fails if a page has an error or asks another machine."""
     contexts, faults = [], []
 
     def note_request(request):

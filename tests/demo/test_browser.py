@@ -1,5 +1,6 @@
 """What a visitor does, in real Chromium. No test depends on which words the model hears."""
 
+import io
 import os
 import re
 import signal
@@ -7,15 +8,18 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from nko_workbench import to_nko
 from nko_workbench.agp.row import read_rows
 from nko_workbench.corpus.ingest import add_rows
-from nko_workbench.corpus.review import edit, queue
+from nko_workbench.corpus.review import accept, edit, queue
 from nko_workbench.exports.formats import FORMATS, save
 from nko_workbench.views.example import example_row
 from nko_workbench.views.language import Language
@@ -192,6 +196,9 @@ def test_review_by_keyboard_and_on_screen_keys(demo, visit, heard):
     page.wait_for_function("document.querySelector('#queue audio').currentTime > 0")
     page.keyboard.press("Alt+X")
     showing(second)
+    accept(corpus, second, reviewer="someone else")
+    page.keyboard.press("Enter")
+    expect(status).to_contain_text("Someone has just reviewed")
     page.keyboard.press("Enter")
     expect(status).to_contain_text("Accepted")
     for row_id in (second, first):
@@ -206,7 +213,7 @@ def test_review_by_keyboard_and_on_screen_keys(demo, visit, heard):
     page.get_by_role("button", name="Save the correction").click()
     expect(status).to_contain_text("The correction is saved")
     decisions = [[each.decision for each in corpus.reviews(row_id)] for row_id in (first, second)]
-    assert decisions == [["exclude", "edit"], ["accept"]]
+    assert decisions == [["exclude", "edit"], ["accept", "accept"]]
     page.keyboard.press("Alt+B")
     expect(page.locator("#queue .written")).to_have_text(f"{MARKUP} ߓߍ\u07eb")
     expect(page.locator("#queue img")).to_have_count(0)
@@ -226,16 +233,18 @@ def test_one_button_adapts_and_shows_cer_before_and_after(demo, visit, heard):
     page.locator("#adapt").click()
     expect(page.locator("#adapted")).to_contain_text("at least 10 clips")
 
-    row, corpus = heard[0], demo.service.corpus
-    shifted = [
-        row.identity.model_copy(
-            update={"start": row.identity.start + step / 50, "end": row.identity.start + 0.7 + step / 50}
-        )
-        for step in range(10)
-    ]
-    add_rows(corpus, [row.model_copy(update={"identity": identity}) for identity in shifted])
+    corpus, pieces = demo.service.corpus, []
+    for row in heard[:2]:
+        edges = np.linspace(row.spans[0].start, row.spans[-1].end, 6).tolist()
+        for start, end in pairwise(edges):
+            pieces.append(
+                row.model_copy(
+                    update={"identity": row.identity.model_copy(update={"start": start, "end": end})}
+                )
+            )
+    add_rows(corpus, pieces)
     for each, letter in zip(corpus.rows(), "bdfjlmnstw", strict=True):
-        edit(corpus, each.identity.row_id, f"koko {letter}o")
+        edit(corpus, each.identity.row_id, f"kok{letter}")
     page.locator("#adapt").click()
     expect(page.locator(".adapted dd")).to_have_count(2, timeout=600_000)
     before, after = (float(text.rstrip("%")) for text in page.locator(".adapted dd").all_inner_texts())
@@ -273,19 +282,6 @@ def test_the_corpus_needs_a_login_where_there_is_a_password(serving, visit, hear
         page.close()
 
 
-MEASURE_WORDS = """(line) => {
-    const walker = document.createTreeWalker(line, NodeFilter.SHOW_TEXT), boxes = [];
-    while (walker.nextNode())
-        for (const word of walker.currentNode.data.matchAll(/\\S+/g)) {
-            const range = new Range();
-            range.setStart(walker.currentNode, word.index);
-            range.setEnd(walker.currentNode, word.index + word[0].length);
-            boxes.push(range.getBoundingClientRect().toJSON());
-        }
-    return boxes;
-}"""
-
-
 def test_highlights_keep_word_order_and_joining(visit, tmp_path):
     row = example_row()
     states = ["stable", "novelty", "uncertain", "boundary", "stable"]
@@ -294,26 +290,33 @@ def test_highlights_keep_word_order_and_joining(visit, tmp_path):
         for word, state in zip(row.final.words, states, strict=True)
     ]
     (report,) = save(
-        [row.model_copy(update={"final": row.final.model_copy(update={"words": words})})], tmp_path / "a.html"
+        [row.model_copy(update={"final": row.final.model_copy(update={"words": tuple(words)})})],
+        tmp_path / "a.html",
     )
     page = visit(report.as_uri(), viewport={"width": 1280, "height": 800})
     assert page.evaluate("document.fonts.ready.then((fonts) => [...fonts].map((font) => font.status))") == [
         "loaded"
     ]
     line = page.locator(".written")
-    shapes = "(span) => { const style = getComputedStyle(span); return style.textDecorationStyle + style.borderTopStyle }"
+    shapes = "(span) => getComputedStyle(span).textDecorationStyle + getComputedStyle(span).borderTopStyle"
     assert (
         len({line.locator(f".{mark}").first.evaluate(shapes) for mark in ("doubtful", "new", "corrected")})
         == 3
     )
 
-    marked = line.evaluate(MEASURE_WORDS)
-    line.evaluate("(line) => { line.textContent = line.textContent }")
-    plain = line.evaluate(MEASURE_WORDS)
-    line.evaluate("(line) => { line.textContent = line.textContent.replace(/\\p{L}\\p{M}*/gu, '$&\\u200c') }")
-    widths = [[box["width"] for box in boxes] for boxes in (marked, plain, line.evaluate(MEASURE_WORDS))]
-    assert [box["x"] for box in marked] == sorted((box["x"] for box in marked), reverse=True)
-    assert widths[0] == pytest.approx(widths[1], abs=0.1)
-    assert widths[0] != pytest.approx(widths[2], abs=0.1), (
-        "the measure must tell joined letters from loose ones"
+    places = [span.bounding_box()["x"] for span in line.locator("span").all()]
+    assert len(places) >= 3 and places == sorted(places, reverse=True)
+
+    def ink():
+        return np.asarray(Image.open(io.BytesIO(line.screenshot())).convert("L"), int)
+
+    # With the marks made invisible, their elements must leave every letter as it is in plain text.
+    page.add_style_tag(
+        content=".nko .written span { text-decoration-color: transparent; border: 0; padding: 0 }"
     )
+    marked = ink()
+    line.evaluate("(line) => { line.textContent = line.textContent }")
+    plain = ink()
+    line.evaluate(r"(line) => { line.textContent = line.textContent.replace(/\p{L}\p{M}*/gu, '$&\u200c') }")
+    changed_by_marks, changed_by_unjoining = ((abs(each - plain) > 128).sum() for each in (marked, ink()))
+    assert changed_by_marks < 5 < 50 < changed_by_unjoining

@@ -273,15 +273,21 @@ class TestSaving:
         assert not list(tmp_path.iterdir())
 
     def test_a_folder_gets_a_file_for_each_recording(self, make_row, tmp_path):
-        sources = [("a/one.wav", 5), ("b/One.mp3", 1), ("a/one.wav", 1)]
+        sources = [("a/one.wav", 5), ("b/one.mp3", 1), ("a/one.wav", 1)]
         paths = save(
             [make_row(start=at, end=at + 1, source=name) for name, at in sources], tmp_path / "new", "srt"
         )
-        assert [path.name for path in paths] == ["one.srt", "b-One.srt"]
+        assert [path.name for path in paths] == ["one.srt", "one-2.srt"]
         starts = [
             [cue.start.seconds for cue in srt.parse(path.read_text(encoding="utf-8"))] for path in paths
         ]
         assert starts == [[1, 5], [1]]
+
+    def test_nothing_in_a_folder_is_replaced(self, make_row, tmp_path, caplog):
+        (manifest := tmp_path / "radio.jsonl").write_text("mine")
+        assert save([make_row()], tmp_path, "jsonl") == [tmp_path / "radio-2.jsonl"]
+        assert manifest.read_text() == "mine"
+        assert "radio.jsonl exists" in caplog.text
 
     @pytest.mark.parametrize("format", FORMATS)
     def test_the_recording_is_never_overwritten(self, make_row, tmp_path, format):
