@@ -52,7 +52,7 @@ _DOUBLED_ACCENT = re.compile(f"([{ACCENTS}])\\1+")
 # An apostrophe stands for a vowel inside a word, or after a lone consonant. Elsewhere it is a quotation mark.
 _ELISION = re.compile(
     f"[{APOSTROPHES}`](?<={_LETTER}.)"
-    f"(?:(?=[a-zɛɔɲŋʒ])|(?<={_CONSONANT}.)(?<![\\w\u0300-\u036f{APOSTROPHES}]..))"
+    f"(?:(?=[a-zɛɔɲŋʒ])|(?<={_CONSONANT}.)(?<![\\w\u0300-\u036f{APOSTROPHES}`]..))"
 )
 _GAP_AFTER_ELISION = re.compile(
     f"([{APOSTROPHES}])(?<={_CONSONANT}.)[ \u00a0]+(?=[{LATIN_VOWELS}AEIƐUOƆàáèéìíòóùúεô]|[nN]\\b)"
