@@ -20,11 +20,9 @@ from nko_workbench.tables import column_name, parse_number, read_json_lines, rea
 
 # %% ../nbs/manifests.ipynb #2b842be2
 MANIFEST_SUFFIXES = {".jsonl", ".json", ".ndjson", ".csv", ".tsv"}
-MEDIA_SUFFIXES = {
-    f".{suffix}"
-    for suffix in "3ga 3gp 3gpp aac aif aiff amr avi awb caf flac flv m4a m4b m4v mka mkv mov mp2 mp3 mp4 mpeg mpg mts "
-    "oga ogg ogv opus ts wav weba webm wma wmv".split()
-}
+_SOUND = ".3ga .aac .aif .aiff .amr .awb .caf .flac .m4a .m4b .mka .mp2 .mp3 .oga .ogg .opus .wav .weba .wma"
+_VIDEO = ".3gp .3gpp .avi .flv .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ogv .ts .webm .wmv"
+MEDIA_SUFFIXES = {*_SOUND.split(), *_VIDEO.split()}
 _log = logging.getLogger(__name__)
 
 

@@ -12,7 +12,6 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from nko_workbench.transcript import Rows
 
 from nko_workbench.acoustic.encoder import MAX_CLIP_SECONDS
 from nko_workbench.acoustic.recognisers import load_recogniser
@@ -28,6 +27,7 @@ from nko_workbench.hearing import Stretch, after_silence, stretches, with_distin
 from nko_workbench.manifests import Clip, expand_inputs
 from nko_workbench.parallel import ordered_map
 from nko_workbench.settings import Settings
+from nko_workbench.transcript import Rows
 
 # %% ../nbs/workbench.ipynb #ad226e27
 Input = Path | str | Clip

@@ -42,9 +42,9 @@ class EncoderConfig(_Part):
 
 
 class HeadConfig(_Part):
-    width: int = Field(256, ge=8, le=4096)
+    width: int = Field(224, ge=8, le=4096)
     heads: int = Field(4, ge=1)
-    feed_forward: int = Field(512, ge=1, le=16384)
+    feed_forward: int = Field(448, ge=1, le=16384)
     layers: int = Field(3, ge=1, le=48)
     kernel: int = Field(5, ge=1, le=31)
     stride: int = Field(2, ge=1, le=8)

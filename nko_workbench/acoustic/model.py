@@ -102,7 +102,7 @@ class Model:
 
     @cached_property
     def model_id(self) -> str:
-        # Defaults are left out so that a key added by a later version does not change the id.
+        # Defaults are left out so that a key added by a later version does not change the id. So they never change.
         config = self.config.model_dump_json(exclude={"summary"}, exclude_defaults=True)
         return hashlib.sha256(config.encode() + self._weights()).hexdigest()[:16]
 

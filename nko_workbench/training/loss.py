@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from nko_workbench.evidence.posteriors import Alphabet
-from nko_workbench.training.labels import ANYTHING, E_OR_OPEN_E, O_OR_OPEN_O
+from nko_workbench.training.labels import ANYTHING, READINGS
 
 
 # %% ../../nbs/training/loss.ipynb #6b5a957a
@@ -24,19 +24,22 @@ def frames_needed(label: str) -> int:
 
 
 # %% ../../nbs/training/loss.ipynb #996f9702
-_EITHER = {E_OR_OPEN_E: "ߋߍ", O_OR_OPEN_O: "ߏߐ"}
+_CREDIT = (
+    1.0,
+    0.4,
+)  # With full credit for the open reading too, the head comes to hear every e and o as open.
 _FREE_WHEN_BORROWED = " \u07efߴ"
 
 
 class Loss:
     def __init__(self, alphabet: Alphabet) -> None:
-        either = _EITHER if alphabet.script == "nko" else {}
+        either = READINGS if alphabet.script == "nko" else {}
         self.ids = {symbol: index for index, symbol in enumerate([*alphabet.symbols, *either, ANYTHING])}
         exact = torch.eye(len(alphabet.symbols), len(self.ids))
         exact[:, self.ids[ANYTHING]] = 0.3  # Below one, or it would swallow the words beside it.
         lenient = exact.clone()
         for symbol, readings in either.items():
-            lenient[[self.ids[reading] for reading in readings], self.ids[symbol]] = 1
+            lenient[[self.ids[reading] for reading in readings], self.ids[symbol]] = torch.tensor(_CREDIT)
         if either:
             lenient[[self.ids[symbol] for symbol in _FREE_WHEN_BORROWED], alphabet.blank] = 1
         self.pooling, self.blank = torch.stack([exact, lenient]), alphabet.blank

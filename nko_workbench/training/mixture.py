@@ -93,11 +93,13 @@ def borrowed(clips: Sequence[Clip]) -> list[Example]:
     return examples
 
 
-def spliced(voice: SplicedVoice, name: str, prompts: Sequence[Prompts], count: int) -> list[Example]:
+def spliced(
+    voice: SplicedVoice, name: str, prompts: Sequence[Prompts], count: int, word_share: float
+) -> list[Example]:
     """Up to `count` words and phrases. Those that the voice has no sounds for are passed over."""
     chance, examples = random.Random(name), list[Example]()
     for _ in range(20 * count):
-        source, alone = chance.choice(prompts), len(examples) % 3 == 0
+        source, alone = chance.choice(prompts), len(examples) < word_share * count
         text = source.word(chance) if alone else source.phrase(chance)
         said = label(with_dropped_sounds(text, 0 if alone else chance.random(), chance))
         if (samples := voice.say(said, chance)) is not None:

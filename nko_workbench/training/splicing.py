@@ -9,15 +9,15 @@ __all__ = ["Marked", "mark", "SplicedVoice"]
 import random
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from nko_workbench.audio.reading import SAMPLE_RATE, Samples
 from nko_workbench.evidence.posteriors import Posteriors
-from nko_workbench.training.labels import E_OR_OPEN_E, O_OR_OPEN_O
+from nko_workbench.training.labels import E_OR_OPEN_E, O_OR_OPEN_O, READINGS
 
 # %% ../../nbs/training/splicing.ipynb #dd11e0c4
 _SOUND = re.compile("[^ ߴ\u07ef\u07ed]\u07ed?")
@@ -29,41 +29,69 @@ _LONGEST_SOUND = 0.22 * SAMPLE_RATE  # between two sounds, more than this is a p
 
 @dataclass(frozen=True, eq=False)
 class Marked:
-    """A recording with the sounds heard in it, their places in samples, and whether the text confirms each."""
+    """A recording with the sounds heard in it, as its label writes them, and their places in samples."""
 
     samples: Samples
-    sounds: list[str]
+    sounds: list[str]  # empty where the label has another sound
     places: list[int]
-    confirmed: list[bool]
+    openness: list[float]  # how much the head prefers ɛ and ɔ to e and o there
     mismatch: float
 
 
 def mark(samples: Samples, posteriors: Posteriors, label: str) -> Marked:
-    best = posteriors.log_probs.argmax(axis=1)
+    best, symbols = posteriors.log_probs.argmax(axis=1), posteriors.alphabet.symbols
     frames = np.flatnonzero((np.diff(best, prepend=-1) != 0) & (best != posteriors.alphabet.blank))
-    heard = list(_SOUND.finditer("".join(posteriors.alphabet.symbols[index] for index in best[frames])))
-    sounds, wanted = [sound[0] for sound in heard], _SOUND.findall(label.translate(_AS_LABELLED))
-    comparable = [sound.translate(_AS_LABELLED) for sound in sounds]
-    confirmed = np.zeros(len(sounds), bool)
-    for block in Levenshtein.opcodes(comparable, wanted).as_matching_blocks():
-        confirmed[block.a : block.a + block.size] = True
-    places = [
-        round((frames[sound.start()] + 0.5) * posteriors.frame_seconds * SAMPLE_RATE) for sound in heard
-    ]
+    heard = list(_SOUND.finditer("".join(symbols[index] for index in best[frames])))
+    frames, wanted = frames[[sound.start() for sound in heard]], _SOUND.findall(label)
+    one, other = (
+        [sound.translate(_AS_LABELLED) for sound in side] for side in ([s[0] for s in heard], wanted)
+    )
+    sounds = [""] * len(heard)
+    for block in Levenshtein.opcodes(one, other).as_matching_blocks():
+        sounds[block.a : block.a + block.size] = wanted[block.b : block.b + block.size]
+    opened, closed = (
+        posteriors.log_probs[frames][:, [symbols.index(vowel) for vowel in pair]].max(axis=1)
+        for pair in ("ߍߐ", "ߋߏ")
+    )
+    places = np.rint((frames + 0.5) * posteriors.frame_seconds * SAMPLE_RATE).astype(int).tolist()
     return Marked(
-        samples, sounds, places, confirmed.tolist(), Levenshtein.normalized_distance(comparable, wanted)
+        samples, sounds, places, (opened - closed).tolist(), Levenshtein.normalized_distance(one, other)
     )
 
 
 # %% ../../nbs/training/splicing.ipynb #4b4723da
+_CLOSED_SHARE = 0.7
+
+
+def _with_vowels_settled(recordings: Sequence[Marked]) -> Iterator[Marked]:
+    borders = {}
+    for vowel in READINGS:
+        heard = [
+            at
+            for marked in recordings
+            for sound, at in zip(marked.sounds, marked.openness, strict=True)
+            if sound == vowel
+        ]
+        borders[vowel] = float(np.quantile(heard or [0], _CLOSED_SHARE))
+    for marked in recordings:
+        pairs = zip(marked.sounds, marked.openness, strict=True)
+        yield replace(
+            marked,
+            sounds=[
+                READINGS[sound][at > borders[sound]] if sound in borders else sound for sound, at in pairs
+            ],
+        )
+
+
+# %% ../../nbs/training/splicing.ipynb #5f361851
 _EDGE = "|"
 _FADE = 80
 
 
 class SplicedVoice:
-    def __init__(self, recordings: Iterable[Marked]) -> None:
+    def __init__(self, recordings: Sequence[Marked]) -> None:
         self.runs: dict[tuple[str, ...], list[Samples]] = defaultdict(list)
-        for recording in recordings:
+        for recording in _with_vowels_settled(recordings):
             for phrase in self._phrases(recording):
                 for first, (_, start) in enumerate(phrase):
                     for last in range(first + 1, min(first + _LONGEST_RUN, len(phrase))):
@@ -75,17 +103,14 @@ class SplicedVoice:
 
     @staticmethod
     def _phrases(recording: Marked) -> list[list[tuple[str, int]]]:
-        """The sounds between pauses, with an edge at each end. An unconfirmed sound is empty."""
+        """The sounds between pauses, with an edge at each end."""
         places = recording.places
         breaks = [
             index for index in range(1, len(places)) if places[index] - places[index - 1] > _LONGEST_SOUND
         ]
         return [
             [(_EDGE, places[first] - SAMPLE_RATE // 10)]
-            + [
-                (recording.sounds[index] * recording.confirmed[index], places[index])
-                for index in range(first, end)
-            ]
+            + [(recording.sounds[index], places[index]) for index in range(first, end)]
             + [(_EDGE, places[end - 1] + SAMPLE_RATE // 6)]
             for first, end in zip([0, *breaks], [*breaks, len(places)], strict=True)
             if end > first
