@@ -75,9 +75,8 @@ def main():
         print(f"html with audio, {len(rows)} rows: {timed(export, rows, 'html')[0]:.2f} s")
     few, many = list(repeated(rows, 100)), list(repeated(rows, 1000))
     for format in FORMATS:
-        print(
-            f"{format}: 100 rows {timed(export, few, format)[0]:.3f} s, 1000 rows {timed(export, many, format)[0]:.3f} s"
-        )
+        short, long = (timed(export, part, format)[0] for part in (few, many))
+        print(f"{format}: 100 rows {short:.3f} s, 1000 rows {long:.3f} s")
 
 
 if __name__ == "__main__":

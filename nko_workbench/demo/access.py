@@ -85,9 +85,10 @@ async def _is_plain_event(request: Request) -> bool:
 
 
 async def _refusal(request: Request, login: Login) -> tuple[int, str] | None:
-    # Another site could point a name of its own at 127.0.0.1, and so read a corpus that has no password.
-    if login.password is None and not is_loopback(request.url.hostname or ""):
-        return 403, "Open the demo at the address that it printed."
+    # A tunnel, or a site that points its own name at 127.0.0.1, must not reach a corpus with no password.
+    from_afar = "x-forwarded-for" in request.headers or not is_loopback(request.url.hostname or "")
+    if from_afar and login.password is None:
+        return 403, "Open the demo at the address that it printed, or start it with NKO_DEMO_PASSWORD."
     if not _OPEN_ROUTES.fullmatch(path := request.scope["path"]):
         return 404, "Not found."
     if request.method != "POST":

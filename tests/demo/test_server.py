@@ -99,6 +99,7 @@ def test_audio_comes_in_ranges_and_only_with_the_token(demo, client, speech):
 
 def test_other_sites_and_gradios_file_routes_are_shut_out(demo, client, speech):
     assert client.get("/en/", headers={"Host": "other.invalid"}).status_code == 403
+    assert client.get("/en/", headers={"X-Forwarded-For": "127.0.0.2"}).status_code == 403
     assert client.post("/recordings/example", headers={"Origin": "http://other.invalid"}).status_code == 403
     assert client.get(f"/en/gradio_api/file={speech}").status_code == 404
     assert client.post("/en/gradio_api/upload", files={"files": b"x"}).status_code == 404
