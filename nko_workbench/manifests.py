@@ -10,12 +10,14 @@ import json
 import logging
 import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from nko_workbench.errors import UserError
 from nko_workbench.files import write_text
+from nko_workbench.script.latin import modernise, tidy
+from nko_workbench.script.notes import looks_old
 from nko_workbench.tables import column_name, parse_number, read_json_lines, read_table, refuse_lines
 
 # %% ../nbs/manifests.ipynb #2b842be2
@@ -89,6 +91,18 @@ def _clip(line: Mapping[str, Any], folder: Path, default_id: str) -> Clip:
     )
 
 
+def _in_current_spelling(clips: list[Clip], path: Path) -> list[Clip]:
+    """Read as tones, the è and ò of the old Bambara spelling would be scored and learned as the wrong vowels."""
+    texts = {clip.id: clip.text for clip in clips if clip.text and clip.language in (None, "bam", "bm")}
+    if not looks_old(" ".join(texts.values())):
+        return clips
+    _log.warning("%s is in the old spelling: è, ò and ny are read as ɛ, ɔ and ɲ.", path)
+    return [
+        replace(c, text=unicodedata.normalize("NFC", modernise(tidy(texts[c.id])))) if c.id in texts else c
+        for c in clips
+    ]
+
+
 def read_manifest(path: Path) -> list[Clip]:
     problems: list[tuple[int, str]] = []
     if path.suffix.lower() in (".csv", ".tsv"):
@@ -109,7 +123,7 @@ def read_manifest(path: Path) -> list[Clip]:
     refuse_lines(path, problems)
     if not clips:
         raise UserError(f"{path} lists no recordings.")
-    return clips
+    return _in_current_spelling(clips, path)
 
 
 def write_manifest(path: Path, clips: Iterable[Clip]) -> None:

@@ -102,3 +102,11 @@ def test_any_table_gives_clips_or_a_clear_error(folder, pieces):
         assert "m.csv" in str(error)
     else:
         assert all(clip.path.is_file() and clip.duration is None for clip in clips)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("mògò bè nyè", "mɔgɔ bɛ ɲɛ"), ("mɔ̀gɔ bòlo dòn", "mɔ̀gɔ bòlo dòn"), ("très très été,fra", "très très été")],
+)
+def test_the_old_spelling_is_told_from_tones(folder, typed, meant):
+    assert read(folder, "m.csv", f"audio_filepath,text,language\naudio/a.wav,{typed}")[0].text == meant

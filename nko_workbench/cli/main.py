@@ -6,6 +6,7 @@
 __all__ = ["app", "nko", "main"]
 
 # %% ../../nbs/cli/main.ipynb #0e3d661d
+import io
 import logging
 import sys
 
@@ -28,6 +29,8 @@ def nko() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Whatever the locale: few others can hold N'Ko.
     messages = logging.getLogger("nko_workbench")
     messages.addHandler(logging.StreamHandler())
     messages.setLevel(logging.INFO)

@@ -18,7 +18,7 @@ from nko_workbench.settings import Settings
 
 SETTINGS = Settings.load()
 EXAMPLE = packaged("assets/example.opus")
-ENGLISH = "the children are going to the market this morning"
+ENGLISH = "this is a test of the speech recognition system"
 
 
 @pytest.fixture(scope="module")
