@@ -27,7 +27,7 @@ from nko_workbench.settings import Settings
 from nko_workbench.views.words import one_line
 
 # %% ../../nbs/demo/recordings.ipynb #26be7241
-_FULL_SCALE = 32_767
+_FULL_SCALE = 32_768
 
 
 @dataclass(eq=False)
@@ -87,7 +87,7 @@ def read_recording(path: Path, name: str, settings: Settings) -> Recording:
     try:
         with _warnings_of_this_thread() as warnings:
             blocks = [
-                (block.clip(-1, 1) * _FULL_SCALE).round().astype(np.int16)
+                (block * _FULL_SCALE).round().clip(-_FULL_SCALE, _FULL_SCALE - 1).astype(np.int16)
                 for block in read_blocks(path, duration=minutes * 60 + 1)
             ]
     except UserError as error:

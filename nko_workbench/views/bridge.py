@@ -27,7 +27,7 @@ class Alignment:
 
     def words(self) -> list[list[tuple[str, str]]]:
         """Pairs of pieces, with the N'Ko first whichever way the text went."""
-        to = self.to or ("latin" if has_nko(self.text) else "nko")
+        to: Script = self.to or ("latin" if has_nko(self.text) else "nko")
         pieces = align(self.text, to, old_spelling=self.old_spelling)
         pairs = [(each.target, each.source) if to == "nko" else (each.source, each.target) for each in pieces]
         return [list(word) for space, word in groupby(pairs, lambda pair: pair[0].isspace()) if not space]

@@ -26,9 +26,11 @@ def _heard(row: Row, say: Language) -> str:
 
 def _quoted(edit: Correction, say: Language) -> str:
     """In the script of the interface, since words of the other direction would swap places."""
-    spell = str if say("direction") == "rtl" else in_latin
+    before, after = (
+        text if say("direction") == "rtl" else in_latin(text) for text in (edit.before, edit.after)
+    )
     key = "sentence.swap" if edit.after else "sentence.drop"
-    return say(key, before=spell(edit.before), after=spell(edit.after))
+    return say(key, before=before, after=after)
 
 
 def _changed(row: Row, say: Language) -> str:
