@@ -8,6 +8,7 @@ __all__ = ["too_large", "routes"]
 # %% ../../nbs/demo/routes.ipynb #902e8d2d
 import re
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import quote
 
@@ -73,17 +74,18 @@ def routes(service: Service, login: Login, languages: dict[str, Language]) -> AP
 
     @router.post("/recordings")
     async def upload(request: Request, name: str = "") -> str:
-        with tempfile.TemporaryDirectory(prefix="nko-demo-") as folder:
+        with ExitStack() as cleanup:
+            folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="nko-demo-"))
             await _receive(request, path := Path(folder) / "upload", settings.integer("demo.max_megabytes"))
             recording = await run_in_threadpool(read_recording, path, name, settings)
-        service.start(recording)
+            service.start(recording, path, cleanup)
         return recording.token
 
     @router.post("/recordings/example")
     def example() -> str:
-        recording = read_recording(packaged("assets/example.opus"), "example.opus", settings)
+        recording = read_recording(path := packaged("assets/example.opus"), path.name, settings)
         recording.synthetic = True
-        service.start(recording)
+        service.start(recording, path)
         return recording.token
 
     @router.get("/recordings/{token}/{position}.wav")

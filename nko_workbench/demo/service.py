@@ -7,15 +7,15 @@ __all__ = ["Service"]
 
 # %% ../../nbs/demo/service.ipynb #1a2e7e73
 import logging
-import tempfile
 import threading
 import time
+from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from nko_workbench.agp.row import Row
 from nko_workbench.audio.reading import encode_audio
-from nko_workbench.corpus.gates import with_provenance
 from nko_workbench.corpus.ingest import add_rows
 from nko_workbench.corpus.review import reviewed_clips
 from nko_workbench.corpus.store import Corpus
@@ -42,28 +42,25 @@ class Service:
         self._worker = ThreadPoolExecutor(1)
         self._training = threading.Lock()
 
-    def start(self, recording: Recording) -> None:
-        """Its rows appear in `recording.rows` as they finish."""
+    def start(self, recording: Recording, path: Path, cleanup: ExitStack | None = None) -> None:
+        """Its rows appear in `recording.rows` as they finish. `cleanup` is closed after the last."""
         self.recordings.add(recording)
-        self._worker.submit(self._transcribe, recording)
+        self._worker.submit(self._transcribe, recording, path, cleanup.pop_all() if cleanup else ExitStack())
 
-    def _transcribe(self, recording: Recording) -> None:
-        if recording.dropped:
-            return
+    def _transcribe(self, recording: Recording, path: Path, cleanup: ExitStack) -> None:
+        clip = Clip(path, recording.stem, extra={"synthetic": recording.synthetic})
         try:
-            with tempfile.TemporaryDirectory(prefix="nko-demo-") as folder:
-                path = Path(folder) / "sound.wav"
-                path.write_bytes(encode_audio(recording.samples()))
-                clip = Clip(path, recording.stem, extra={"synthetic": recording.synthetic})
-                for row in self.workbench.stream(clip):
-                    if recording.dropped:
-                        break
-                    row = with_provenance(_from_source(row, recording.name), audio_hash=recording.audio_hash)
-                    recording.rows.append(self.translator.translate(row) if self.translator else row)
+            with cleanup, closing(self._rows(clip)) as rows:
+                while not recording.dropped and (row := next(rows, None)):
+                    recording.rows.append(_from_source(row, recording.name))
         except Exception:  # Nobody awaits this thread, and the visitor must not wait for ever.
             _log.exception("A recording could not be transcribed.")
             recording.failed = True
         recording.finished = True
+
+    def _rows(self, clip: Clip) -> Generator[Row, None, None]:
+        for row in self.workbench.stream(clip):
+            yield self.translator.translate(row) if self.translator else row
 
     def save(self, recording: Recording) -> None:
         """Keep its sound beside the corpus, and put its rows in the review queue."""
@@ -90,7 +87,7 @@ class Service:
 
     def close(self) -> None:
         self.recordings.drop_all()
-        self._worker.shutdown(cancel_futures=True)
+        self._worker.shutdown()
 
     def _beside_corpus(self, kind: str) -> Path:
         return self.corpus.path.with_name(f"{self.corpus.path.name}.{kind}")

@@ -79,7 +79,12 @@ def eaf(rows: Iterable[Row]) -> Iterator[str]:
     document.add_linguistic_type("note", "Symbolic_Association", timealignable=False)
     if rows:
         source = Path(rows[0].identity.source)
-        kind = mimetypes.guess_type(source.name)[0] or "audio/*"
+        # This is ELAN's name for WAV. Python's varies with its version and with what is imported.
+        kind = (
+            "audio/x-wav"
+            if source.suffix.lower() == ".wav"
+            else mimetypes.guess_type(source.name)[0] or "audio/*"
+        )
         document.add_linked_file(
             source.absolute().as_uri(), "./" + source.absolute().as_uri().split("/")[-1], kind
         )

@@ -13,6 +13,7 @@ from nko_workbench.demo.convert import converted
 from nko_workbench.demo.recordings import Recording, Recordings
 from nko_workbench.demo.server import Server, choose_login
 from nko_workbench.exports.formats import FORMATS
+from nko_workbench.files import packaged
 from nko_workbench.settings import Settings
 
 
@@ -55,6 +56,12 @@ def test_an_upload_leaves_nothing_on_disk_until_it_is_saved(demo, client, speech
     assert np.allclose(read_audio(kept), read_audio(speech), atol=1e-4)
     assert len(list(demo.service.corpus.rows())) == len(recording.rows)
     assert queue(demo.service.corpus)
+
+
+def test_a_voice_note_gives_the_rows_that_python_gives(demo, client):
+    note = packaged("assets/example.opus")
+    rows = transcribed(demo, send(client, note.read_bytes())).rows
+    assert [row.final for row in rows] == [row.final for row in demo.service.workbench.transcribe(note)]
 
 
 @pytest.mark.parametrize(
