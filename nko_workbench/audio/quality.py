@@ -21,6 +21,7 @@ from nko_workbench.settings import Settings
 
 # %% ../../nbs/audio/quality.ipynb #7ed1ff8d
 _WINDOW_SECONDS = 4
+_FRAME = 512
 _SILENCE = 1e-5  # Less than one step of 16-bit sound.
 
 
@@ -37,7 +38,8 @@ class Sound:
 
     def holds_speech(self, settings: Settings) -> bool:
         """False only for what is surely not speech. Doubtful sound gets its text, and the gates hold it."""
-        return self.speech_peak >= settings.number("gates.drop_below_speech")
+        key = "gates.drop_below_speech_over_music" if self.music_risk > 0.9 else "gates.drop_below_speech"
+        return self.speech_peak >= settings.number(key)
 
 
 # %% ../../nbs/audio/quality.ipynb #1a8bc9e7
@@ -68,10 +70,20 @@ def _clipping_risk(samples: Samples) -> float:
     return float(np.clip((piled - 0.006) / 0.02, 0, 1))
 
 
+def _without_silent_ends(samples: Samples) -> Samples:
+    """Silence before and after a stretch would hide the music or noise that runs all through it."""
+    if len(samples) < 1.5 * SAMPLE_RATE:
+        return samples
+    levels = samples[: len(samples) // _FRAME * _FRAME].reshape(-1, _FRAME).std(axis=1)
+    sounding = np.flatnonzero(levels >= levels[10:-10].min() / 2)
+    return samples[sounding[0] * _FRAME : (sounding[-1] + 1) * _FRAME]
+
+
 def measure_sound(samples: Samples) -> Sound:
     if len(samples) == 0 or np.abs(samples).max() < _SILENCE:
         return Sound(0, 0, 0, 0, 0)
-    windows = np.array_split(samples, -(-len(samples) // (_WINDOW_SECONDS * SAMPLE_RATE)))
+    inner = _without_silent_ends(samples)
+    windows = np.array_split(inner, -(-len(inner) // (_WINDOW_SECONDS * SAMPLE_RATE)))
     loudness = np.array([window.std() for window in windows]) + 1e-9
     odds = _speech_music_noise(np.stack([texture(window) for window in windows]))
     if logit(0.05) < odds[:, 0].max() < logit(0.999):

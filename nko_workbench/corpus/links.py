@@ -50,18 +50,18 @@ def link_rows(corpus: Corpus) -> None:
     with corpus.connection() as db:
         if not db.execute("SELECT 1 FROM rows WHERE NOT linked").fetchone():
             return
-        query = (
-            "SELECT id, linked, one_voice AND given_speaker IS NULL, voice FROM rows JOIN prints USING (id)"
-        )
-        *columns, voices = zip(*db.execute(f"{query} ORDER BY id"), strict=True)
-        ids, linked, unnamed = map(np.array, columns)
+        query = """SELECT id, linked, one_voice AND given_speaker IS NULL, end - start, voice
+            FROM rows JOIN prints USING (id) ORDER BY id"""
+        *columns, voices = zip(*db.execute(query), strict=True)
+        ids, linked, unnamed, seconds = map(np.array, columns)
         prints = np.frombuffer(b"".join(voices), "<f4").reshape(-1, PRINT_SIZE)
         new, least = np.flatnonzero(linked == 0), corpus.settings.number("corpus.duplicate_likeness")
         originals = {
             position: _original(db, position, ids[nearest].tolist(), least)
             for position, nearest in zip(ids[new].tolist(), nearest_earlier(prints, new), strict=True)
         }
-    labels = cluster_voices(prints[unnamed == 1], corpus.settings.number("corpus.speaker_distance"))
+    distance = corpus.settings.number("corpus.speaker_distance")
+    labels = cluster_voices(prints[unnamed == 1], seconds[unnamed == 1], distance)
     pairs = zip(labels.tolist(), ids[unnamed == 1].tolist(), strict=True)
     names = ({"name": f"voice-{label + 1}", "id": position} for label, position in pairs)
     with corpus.connection(write=True) as db:

@@ -6,9 +6,10 @@
 __all__ = ["Picture", "SceneReader", "frame_at", "VisionLanguageReader", "load_scene_reader"]
 
 # %% ../../nbs/corpus/scenes.ipynb #40b21831
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import av
 import numpy as np
@@ -56,36 +57,36 @@ def frame_at(path: Path, seconds: float) -> Picture | None:
 
 
 # %% ../../nbs/corpus/scenes.ipynb #e4ed85e6
-_KINDS = (
-    "a conversation",
-    "one person addressing the camera",
-    "a crowd",
-    "music or dancing",
-    "titles or text",
-    "scenery",
-)
-_SPEAKERS = ("a woman", "a man", "a child", "several people", "nobody")
-_QUALITIES = (
-    "no people",
-    "people far away or in a crowd",
-    "a few people who may be talking",
-    "two people talking",
-    "one person talking, face in close-up",
-)
+_KINDS = {
+    "Conversation": "a conversation",
+    "Portrait": "one person",
+    "Crowd": "a crowd",
+    "Dance": "music or dancing",
+    "Text": "titles or text",
+    "Landscape": "scenery",
+}
+_SPEAKERS = {"Woman": "a woman", "Man": "a man", "Child": "a child"}
+# The fewer people are in view, the likelier it is that one voice is close to the microphone.
+_QUALITY_BY_PEOPLE = {"One": 5, "Two": 4, "Three": 3, "Many": 2}
+_Answer = TypeVar("_Answer")
 
 
 class VisionLanguageReader:
     def __init__(self, settings: Settings) -> None:
         require_extra("scenes", "PIL")
         from transformers import AutoModelForImageTextToText, AutoProcessor
+        from transformers.utils.logging import disable_progress_bar
 
+        from nko_workbench.acoustic.model import chosen_device
+
+        disable_progress_bar()
         self._name = settings.text("corpus.scene_model")
         folder = model_files(self._name, also=["*.jinja"])
         try:
             self._processor = AutoProcessor.from_pretrained(folder, trust_remote_code=False)
             self._model = AutoModelForImageTextToText.from_pretrained(
                 folder, use_safetensors=True, trust_remote_code=False, dtype="float32"
-            )
+            ).to(chosen_device(settings))
         except (OSError, ValueError, ImportError) as error:
             cause = str(error).strip().partition("\n")[0]
             raise UserError(f"Cannot load {self._name} as a vision-language model: {cause}") from None
@@ -94,26 +95,32 @@ class VisionLanguageReader:
                 False  # One tile is enough, and 17 times cheaper.
             )
 
-    def _choose(self, picture: Picture, question: str, choices: Sequence[str]) -> int:
+    def _ask(self, picture: Picture, question: str, answers: Mapping[str, _Answer]) -> _Answer:
         import torch
 
-        letters = "ABCDEF"[: len(choices)]
-        listed = "\n".join(f"{letter}. {choice}" for letter, choice in zip(letters, choices, strict=True))
-        text = f"Question: {question}\nChoices:\n{listed}\nAnswer with the letter."
+        text = f"{question} Answer with one word: {', '.join(answers).lower()}."
         message = {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": text}]}
-        prompt = self._processor.apply_chat_template([message], add_generation_prompt=True) + " Answer:"
-        inputs = self._processor(text=prompt, images=[picture], return_tensors="pt")
-        tokens = [
-            self._processor.tokenizer.encode(f" {letter}", add_special_tokens=False)[-1] for letter in letters
-        ]
+        prompt = self._processor.apply_chat_template([message], add_generation_prompt=True)
+        inputs = self._processor(text=prompt, images=[picture], return_tensors="pt").to(self._model.device)
         with torch.inference_mode():
-            return int(self._model(**inputs).logits[0, -1, tokens].argmax())
+            logits = self._model(**inputs).logits[0, -1]
+
+        def score(word: str) -> float:
+            forms = [word, word.lower(), f" {word}", f" {word.lower()}"]
+            tokens = self._processor.tokenizer(forms, add_special_tokens=False)["input_ids"]
+            return float(logits[[form[0] for form in tokens if len(form) == 1] or [tokens[2][0]]].max())
+
+        return answers[max(answers, key=score)]
 
     def __call__(self, picture: Picture) -> Scene:
+        kind = self._ask(picture, "What kind of picture is this?", _KINDS)
+        if not self._ask(picture, "Is there a person in this picture?", {"Yes": True, "No": False}):
+            return Scene(kind=kind, speaking="nobody in view", quality=1, model=self._name)
+        quality = self._ask(picture, "How many people are in this picture?", _QUALITY_BY_PEOPLE)
         return Scene(
-            kind=_KINDS[self._choose(picture, "What does this video frame show?", _KINDS)],
-            speaking=_SPEAKERS[self._choose(picture, "Who is speaking in this video frame?", _SPEAKERS)],
-            quality=1 + self._choose(picture, "Which describes this video frame best?", _QUALITIES),
+            kind=kind,
+            speaking=self._ask(picture, "Who is speaking in this picture?", _SPEAKERS),
+            quality=min(quality, 2) if kind == _KINDS["Dance"] else quality,
             model=self._name,
         )
 

@@ -18,17 +18,21 @@ from nko_workbench.corpus.store import Corpus
 
 # %% ../../nbs/corpus/speakers.ipynb #2c1a0b34
 _BLOCK = 2000
+_NOISY_SECONDS = 1.5  # A print of this length says as much about the words as about the voice.
+_LIFT = 2  # Keeps every distance above zero, as scipy asks.
 
 
 def _cluster_block(means: Floats, distance: float) -> NDArray[np.intp]:
     if len(means) == 1:
         return np.zeros(1, np.intp)
-    distances = squareform(np.maximum(1 - means @ means.T, 0), checks=False)
-    return np.asarray(fcluster(linkage(distances, "average"), distance, "distance") - 1, np.intp)
+    distances = squareform(_LIFT + 1 - means @ means.T, checks=False)
+    return np.asarray(fcluster(linkage(distances, "average"), _LIFT + distance, "distance") - 1, np.intp)
 
 
-def cluster_voices(prints: Floats, distance: float) -> NDArray[np.intp]:
+def cluster_voices(prints: Floats, seconds: NDArray[np.floating], distance: float) -> NDArray[np.intp]:
     """A speaker number for each print, from 0, in order of first appearance."""
+    # Short rows of one voice agree less than long ones. This makes up for it, so one distance suits all.
+    prints = prints * np.sqrt(1 + _NOISY_SECONDS / np.maximum(seconds, 1)).astype(np.float32)[:, None]
     labels, means = np.arange(len(prints)), prints
     while len(means):
         merged, count = np.empty(len(means), np.intp), 0

@@ -80,8 +80,8 @@ def test_a_second_recogniser_is_asked_but_may_not_be_the_first(corpus, workbench
     assert "training: not reviewed, and the two recognisers disagree" in row.deployment.exclusion_reasons
 
 
-def test_a_vision_language_model_answers_by_its_likeliest_letter(tmp_path):
-    """The structure and processor of SmolVLM, tiny, with an output layer that always prefers one letter."""
+def test_a_vision_language_model_answers_by_its_likeliest_word(tmp_path):
+    """The structure and processor of SmolVLM, tiny, with an output layer that always prefers four words."""
     from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
 
     name = "HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -92,8 +92,10 @@ def test_a_vision_language_model_answers_by_its_likeliest_letter(tmp_path):
     model = AutoModelForImageTextToText.from_config(config)
     with torch.no_grad():
         model.get_input_embeddings().weight.add_(10)
-        model.lm_head.weight.zero_()[processor.tokenizer.encode(" D", add_special_tokens=False)] = 1
+        model.lm_head.weight.zero_()[
+            processor.tokenizer.encode(" Yes crowd Two woman", add_special_tokens=False)
+        ] = 1
     model.save_pretrained(tmp_path), processor.save_pretrained(tmp_path)
     read = load_scene_reader(Settings.load().override({"corpus.scene_model": tmp_path}))
     scene = read(np.zeros((90, 160, 3), np.uint8))
-    assert (scene.kind, scene.speaking, scene.quality) == ("music or dancing", "several people", 4)
+    assert (scene.kind, scene.speaking, scene.quality) == ("a crowd", "a woman", 4)

@@ -205,7 +205,7 @@ def test_kill_9_loses_nothing_and_doubles_nothing(corpus, episodes, undisturbed,
         "SET review#1",
         "INTO terms#5",
         "COMMIT#3",
-        "SET linked#3",
+        "SET linked = 1#3",
     ]
     command = [
         sys.executable,

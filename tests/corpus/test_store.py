@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 from corpus_kit import make_row, put
 
@@ -64,10 +65,15 @@ def test_a_corpus_remembers_its_thresholds(corpus):
 
 def test_a_new_speaker_distance_clusters_again(corpus):
     put(corpus, "1.wav", [make_row(row_id="a"), make_row(row_id="b", start=2, end=4)])
-    assert len(funnel(corpus).speakers) == 1
+    with corpus.connection(write=True) as db:
+        db.executemany(
+            "UPDATE prints SET voice = ? WHERE id = ?",
+            zip(map(bytes, np.eye(2, 40, dtype="<f4")), (1, 2), strict=True),
+        )
+    assert len(funnel(corpus).speakers) == 2
     assert (
-        len(funnel(Corpus(corpus.path, corpus.settings.override({"corpus.speaker_distance": 0}))).speakers)
-        == 2
+        len(funnel(Corpus(corpus.path, corpus.settings.override({"corpus.speaker_distance": 1.1}))).speakers)
+        == 1
     )
 
 
