@@ -44,12 +44,12 @@ def loudness(wave: Wave) -> float:
 
 def excerpt(clips: Sequence[Samples], length: int, speeds: tuple[float, float]) -> Wave:
     """Up to `length` samples from a loud part of one clip. A new speed makes a new voice or key."""
-    clip, speed = clips[random.integers(len(clips))], np.exp(random.uniform(*np.log(speeds)))
+    clip, speed = clips[int(random.integers(len(clips)))], np.exp(random.uniform(*np.log(speeds)))
     span = min(len(clip), round(length * speed))
     pieces = [clip[start : start + span] for start in random.integers(len(clip) - span + 1, size=6)]
     loudest = max(map(loudness, pieces))
     piece = next(piece for piece in pieces if loudness(piece) > 0.6 * loudest)
-    return np.interp(np.arange(0, span, speed)[:length], np.arange(span), piece)
+    return np.asarray(np.interp(np.arange(0, span, speed)[:length], np.arange(span), piece))
 
 
 def resonance(wave: Wave, hertz: float, sharpness: float) -> Wave:
@@ -67,7 +67,9 @@ def tune(length: int, sung: bool, vowels: bool = True) -> Wave:
         if sung and not vowels:
             note = np.diff(phase, prepend=0)
         elif sung:
-            note = sum(resonance(phase - 0.5, random.uniform(*band), 7) for band in ((300, 800), (900, 2400)))
+            note = np.add(
+                *(resonance(phase - 0.5, random.uniform(*band), 7) for band in ((300, 800), (900, 2400)))
+            )
         else:
             note = table[(phase * 2048).astype(int)] * np.exp(-decay * time)
         notes.append(note * np.minimum(1, 40 * np.minimum(time, seconds - time)))

@@ -16,7 +16,7 @@ from nko_workbench.corpus.speakers import Speaker, speakers
 from nko_workbench.corpus.store import Corpus
 
 # %% ../../nbs/corpus/funnel.ipynb #7d9216b8
-_STEPS = {"all": "1", "reviewed": "review IS NOT NULL", **{use: use for use in USES}}
+_STEPS = {"all": "1", "reviewed": "review IS NOT NULL"} | {str(use): use for use in USES}
 _SPEAKERS_SHOWN = 15
 
 
