@@ -20,7 +20,7 @@ from nko_workbench.training.recipe import BORROWED, Recipe
 from nko_workbench.training.trainer import Schedule
 
 # %% ../../nbs/training/starter.ipynb #ac876626
-SCHEDULE = Schedule(epochs=8, learning_rate=1.5e-3, batch_seconds=32, averaging=0.15)
+SCHEDULE = Schedule(epochs=5, learning_rate=1.5e-3, batch_seconds=32, averaging=0.15)
 _KEPT_FROM = "## Limits"  # From here on the card is written by hand, and a rebuild keeps it.
 
 

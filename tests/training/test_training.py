@@ -30,7 +30,7 @@ SETTINGS = Settings.load().override({"training.batch_seconds": 4, "training.lear
 def test_a_new_head_learns_and_its_folder_transcribes(spoken, tmp_path, caplog):
     clips = read_manifest(spoken)
     unalignable = replace(clips[0], id="too-wordy", text="an bɛ taa so " * 40)
-    settings = SETTINGS.override({"training.epochs": 14})
+    settings = SETTINGS.override({"training.epochs": 30, "training.patience": 30})
     result = train(
         [*clips[6:], unalignable], tmp_path / "model", settings, PRESETS["tiny"], validation=clips[1:6]
     )
