@@ -18,7 +18,7 @@ from nko_workbench.agp.report import as_text, percent, table
 from nko_workbench.agp.row import Row, read_rows
 from nko_workbench.settings import Settings
 
-BUDGETS = (0.05, 0.1, 0.15, 0.2, 0.3)
+BUDGETS = (0.05, 0.075, 0.1, 0.15, 0.2)
 FOLDS = 5
 
 

@@ -26,7 +26,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from nko_workbench.agp.tally import Ledger, Tally, share
 from numpy.typing import ArrayLike
 
 from nko_workbench.agp.calibration import DEFAULT_RISK
@@ -34,6 +33,7 @@ from nko_workbench.agp.final import accepted, edited
 from nko_workbench.agp.heard import alphabet_of
 from nko_workbench.agp.row import Correction, Record, Row
 from nko_workbench.agp.spelling import respell
+from nko_workbench.agp.tally import Ledger, Tally, share
 from nko_workbench.scoring import edit_distance, matched, score, tidy
 from nko_workbench.script.normal import plain_latin
 
@@ -232,13 +232,13 @@ class Release(Record):
         checks = [
             (
                 (gain.low or 0) > 0,
-                f"the fall in CER is {gain.low or 0:.1%} to {gain.high or 0:.1%}, and must be above 0",
+                f"CER falls by {gain.low or 0:.1%} to {gain.high or 0:.1%} (needs: above 0)",
             ),
-            (by_edit <= budget, f"{by_edit:.1%} of edits are regressions, of a budget of {budget:.0%}"),
-            (by_row <= budget, f"{by_row:.1%} of edited rows are worse, of a budget of {budget:.0%}"),
+            (by_edit <= budget, f"{by_edit:.1%} of edits are regressions (budget: {budget:.0%})"),
+            (by_row <= budget, f"{by_row:.1%} of edited rows are worse (budget: {budget:.0%})"),
             (
                 invented <= MOST_HALLUCINATION,
-                f"{invented:.1%} of new letters are hallucinated, of {MOST_HALLUCINATION:.0%} allowed",
+                f"{invented:.1%} of new letters are hallucinated (limit: {MOST_HALLUCINATION:.0%})",
             ),
             (not total.unbounded_accepted, f"{total.unbounded_accepted} edits are beyond the size bound"),
         ]

@@ -73,25 +73,30 @@ def rows_needed(budget: float) -> int:
     return math.ceil(math.log(_LEVEL) / math.log1p(-budget))
 
 
-def certified_point(curve: Sequence[Point], budget: float) -> Point | None:
+def certified_point(curve: Sequence[Point], budget: float, margin: float = 1.0) -> Point | None:
     passed = []
     for multiple in _WALKS:
         for point in (point for point in curve if point.rows >= multiple * rows_needed(budget)):
             counts = (point.regressions, point.edits), (point.regressed_rows, point.rows)
             if max(chance_of_at_most(*count, budget) for count in counts) > _LEVEL:
                 break
-            passed.append(point)
+            if all(failures <= margin * budget * trials for failures, trials in counts):
+                passed.append(point)
     return _most_useful(passed)
 
 
 def plain_point(curve: Sequence[Point], budget: float) -> Point | None:
-    """Within the budget by count and by the gate's own estimate, with no allowance for chance."""
+    """Within the budget by the gate's own estimate, and by count even if the next edit is a regression.
+
+    That one edit offsets picking the laxest of many thresholds. It is no bound.
+    """
     return _most_useful(
         [
             point
             for point in curve
-            if max(point.regressions, point.expected_regressions) <= budget * point.edits
-            and point.regressed_rows <= budget * point.rows
+            if point.expected_regressions <= budget * point.edits
+            and point.regressions + 1 <= budget * (point.edits + 1)
+            and point.regressed_rows + 1 <= budget * (point.rows + 1)
         ]
     )
 
@@ -151,7 +156,9 @@ class Calibration(Record):
         write_text(path, self.model_dump_json(indent=1) + "\n")
 
     def point(self, risk: float) -> Point | None:
-        return (certified_point if self.certify else plain_point)(self.curve, risk * self.margin)
+        if self.certify:
+            return certified_point(self.curve, risk, self.margin)
+        return plain_point(self.curve, risk * self.margin)
 
     def gate(self, risk: float) -> Gate:
         point = self.point(risk)
@@ -162,7 +169,7 @@ class Calibration(Record):
     def _why_closed(self, risk: float) -> str:
         if not self.prior_id:
             return "this model has no calibration"
-        edited, needed = max((point.rows for point in self.curve), default=0), rows_needed(risk * self.margin)
+        edited, needed = max((point.rows for point in self.curve), default=0), rows_needed(risk)
         if edited < 4 * needed:
             return (
                 f"too few rows to certify a risk of {risk:.0%} ({edited} of {self.rows} had a proposal; "

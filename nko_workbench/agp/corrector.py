@@ -16,12 +16,12 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from nko_workbench.agp.policy import Chunk
 from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from nko_workbench.agp.policy import Chunk
 from nko_workbench.agp.row import SCALARS, Alternative, Record, Scalars, State
 from nko_workbench.errors import UserError
 from nko_workbench.files import replacing

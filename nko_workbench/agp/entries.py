@@ -11,7 +11,6 @@ import re
 from pathlib import Path
 
 from nko_workbench.agp.spelling import as_spoken
-
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.ctc import labels_of
 from nko_workbench.evidence.posteriors import Alphabet

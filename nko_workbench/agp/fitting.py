@@ -169,26 +169,27 @@ def fit_states(words: Sequence[tuple[Measures, bool, bool]]) -> Thresholds:
 
 # %% ../../nbs/agp/fitting.ipynb #2c98e928
 def fit_logistic(
-    examples: Sequence[Mapping[str, float]], truths: Sequence[bool], start: Logistic
+    examples: Sequence[Mapping[str, float]], truths: Sequence[bool], start: Logistic, pull: float = 4.0
 ) -> Logistic:
     names = sorted({name for example in examples for name in example} | set(start.weights))
     matrix = np.array([[1.0, *(example.get(name, 0.0) for name in names)] for example in examples])
     matrix = matrix.reshape(len(examples), len(names) + 1)
     weights = origin = np.array([start.bias, *(start.weights.get(name, 0.0) for name in names)])
-    pull = np.diag([0.5] + [_PULL] * len(names))
-    for _ in range(40):  # Newton's method, with steps kept short.
+    spring = np.diag([0.5] + [pull] * len(names))
+    for _ in range(25):  # Newton's method, with steps kept short.
         chance = 0.5 + 0.5 * np.tanh(matrix @ weights / 2)
-        slope = matrix.T @ (chance - np.array(truths)) + pull @ (weights - origin)
-        step = np.linalg.solve(matrix.T * (chance * (1 - chance)) @ matrix + pull, slope)
+        slope = matrix.T @ (chance - np.array(truths)) + spring @ (weights - origin)
+        step = np.linalg.solve(matrix.T * (chance * (1 - chance)) @ matrix + spring, slope)
         weights = weights - step / max(1.0, 2 * np.abs(step).max())
     bias, *rest = weights.round(4).tolist()
     return Logistic(bias=bias, weights=dict(zip(names, rest, strict=True)))
 
 
 # %% ../../nbs/agp/fitting.ipynb #e88cecbb
-_PULL = 4.0
+_GATE_PULL = 25.0
 _FOLDS = 10
 _GATE_START = Logistic(weights={"worse": 1.0})
+_JUDGE_START = Logistic(weights={"better": -1.0})
 THRESHOLDS = tuple(np.geomspace(0.005, 0.6, 49).round(4).tolist())
 
 
@@ -206,21 +207,21 @@ def _features(proposal: Correction) -> dict[str, float]:
     return edit_features(Evidence(**proposal.evidence), proposal.state, proposal.lane)  # type: ignore[arg-type]
 
 
-def fit_regression(trials: Iterable[Trial]) -> Logistic:
+def fit_regression(trials: Iterable[Trial], start: Logistic) -> Logistic:
     proposals = [proposal for trial in trials for proposal in trial.proposals]
     return fit_logistic(
-        [*map(_features, proposals)], [bool(each.regression) for each in proposals], _GATE_START
+        [*map(_features, proposals)], [bool(each.regression) for each in proposals], start, _GATE_PULL
     )
 
 
-def cross_fitted_risks(trials: Sequence[Trial]) -> list[list[float]]:
+def cross_fitted_risks(trials: Sequence[Trial], start: Logistic) -> list[list[float]]:
     groups = sorted({trial.group for trial in trials})
     if len(groups) > 2:
         folds = [groups.index(trial.group) % _FOLDS for trial in trials]
     else:  # Too few speakers to hold one out. Recordings of the same text at least stay together.
         folds = [zlib.crc32(trial.reference.encode()) % _FOLDS for trial in trials]
     models = {
-        fold: fit_regression(trial for trial, own in zip(trials, folds, strict=True) if own != fold)
+        fold: fit_regression((trial for trial, own in zip(trials, folds, strict=True) if own != fold), start)
         for fold in set(folds)
     }
     return [
@@ -326,6 +327,7 @@ def calibrate(
     calibration = calibration.model_copy(update={"states": fit_states(words), "confidence": confidence})
     listener, host = listener.calibrated(calibration), Host(plugins, listener.settings)
     trials = [_trial(*each, listener, host) for each in heard]
-    risks = cross_fitted_risks(trials)
+    start = _JUDGE_START if listener.judge else _GATE_START
+    risks = cross_fitted_risks(trials, start)
     curve = tuple(point_at(threshold, trials, risks) for threshold in THRESHOLDS)
-    return calibration.model_copy(update={"regression": fit_regression(trials), "curve": curve})
+    return calibration.model_copy(update={"regression": fit_regression(trials, start), "curve": curve})

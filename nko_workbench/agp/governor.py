@@ -173,6 +173,9 @@ class Governor:
         if (reference := row.asr.reference) is not None:
             corrections = [marked(each, hearing.words, reference, hearing) for each in corrections]
         trajectory, confidence = summarise(spans)
+        final = spell_out(timed_words(spans, edits), self._speller)
+        if final.text == row.final.text and row.final.translation:
+            final = final.model_copy(update={"translation": row.final.translation})
         heard = {
             "n_best": tuple(
                 Alternative(text=text, probability=share) for text, share in hearing.n_best(_N_BEST)
@@ -188,7 +191,7 @@ class Governor:
                 "corrections": tuple(corrections),
                 "lanes": tuple(runs),
                 "provenance": provenance.model_copy(update={"spelling_variants": _variants(chunks)}),
-                "final": spell_out(timed_words(spans, edits), self._speller),
+                "final": final,
             }
         )
 

@@ -126,6 +126,8 @@ class Evidence(NamedTuple):
     unknown_before: float
     """The share of words that are in neither lexicon nor glossary."""
     unknown_after: float
+    lengthening: int
+    """Letters gained, less letters lost. Spaces are not letters."""
     new_letters: int
     unheard_letters: int
     """New letters of which the frames show no sign."""

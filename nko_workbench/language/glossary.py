@@ -11,9 +11,9 @@ from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
-from nko_workbench.language.prior import Prior
 
 from nko_workbench.errors import UserError
+from nko_workbench.language.prior import Prior
 
 # %% ../../nbs/language/glossary.ipynb #2a647392
 ENTRY_PROBABILITY = 0.003
