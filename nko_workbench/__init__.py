@@ -6,6 +6,7 @@
 __all__ = ["UserError", "Workbench", "to_ipa", "to_latin", "to_nko"]
 
 # %% ../nbs/__init__.ipynb #5c64b407
+import os
 import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -18,6 +19,10 @@ if TYPE_CHECKING:
     from nko_workbench.workbench import Workbench as Workbench
 
 # %% ../nbs/__init__.ipynb #8e108a71
+# Both libraries report usage to their makers unless told not to, before they are imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
 _all_ = ["UserError", "Workbench", "to_ipa", "to_latin", "to_nko"]
 _HOMES = {
     "UserError": "errors",

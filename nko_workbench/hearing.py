@@ -6,6 +6,7 @@
 __all__ = ["Stretch", "stretches", "with_distinct_ids", "after_silence"]
 
 # %% ../nbs/hearing.ipynb #e8ca9918
+import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, count
@@ -19,8 +20,10 @@ from nko_workbench.evidence.posteriors import Posteriors
 from nko_workbench.manifests import Clip
 from nko_workbench.settings import Settings
 
-
 # %% ../nbs/hearing.ipynb #1c263035
+_log = logging.getLogger(__name__)
+
+
 @dataclass(frozen=True, eq=False)
 class Stretch:
     clip: Clip
@@ -44,6 +47,8 @@ def stretches(clip: Clip, settings: Settings) -> Iterator[Stretch]:
         else:
             yield Stretch(clip, clip.id, np.concatenate(first), clip.offset, whole=True)
             return
+    if clip.text:
+        _log.warning("%s is over %d s, so it is cut and its text is not scored.", clip.id, MAX_CLIP_SECONDS)
     for number, segment in enumerate(cut_at_pauses(chain(first, blocks), settings), 1):
         yield Stretch(
             clip, f"{clip.id}-{number:04}", segment.samples, clip.offset + segment.start, whole=False

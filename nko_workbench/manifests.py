@@ -8,6 +8,7 @@ __all__ = ["MANIFEST_SUFFIXES", "MEDIA_SUFFIXES", "Clip", "read_manifest", "writ
 # %% ../nbs/manifests.ipynb #2961d769
 import json
 import logging
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -108,6 +109,9 @@ def read_manifest(path: Path) -> list[Clip]:
     if path.suffix.lower() in (".csv", ".tsv"):
         # In a spreadsheet, an empty text cell is a clip that nobody has transcribed yet.
         table = read_table(path, ["audio_filepath"])
+        for number, row in table:
+            if any("\n" in cell and re.search(r"\.\w{2,4}[,;\t]", cell) for cell in row.values()):
+                problems.append((number, "an opening quote takes in the lines below it"))
         lines = [(number, {key: cell for key, cell in row.items() if cell}) for number, row in table]
     else:
         lines = read_json_lines(path, problems)
@@ -171,4 +175,7 @@ def expand_inputs(inputs: Iterable[Path | str]) -> list[Clip]:
             clips += read_manifest(path)
         else:
             clips.append(Clip(path, path.stem))
+    for clip in clips:
+        if re.search("[\ud800-\udfff]", name := str(clip.path.absolute())):
+            raise UserError(f"Rename {name!a}: its name is not UTF-8, so a row cannot hold it.")
     return clips

@@ -6,14 +6,12 @@
 __all__ = ["Input", "Workbench"]
 
 # %% ../nbs/workbench.ipynb #314b0106
-import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from nko_workbench.acoustic.encoder import MAX_CLIP_SECONDS
 from nko_workbench.acoustic.recognisers import load_recogniser
 from nko_workbench.agp.governor import Governor
 from nko_workbench.agp.row import Identity, Provenance, Row
@@ -31,7 +29,6 @@ from nko_workbench.transcript import Rows
 
 # %% ../nbs/workbench.ipynb #ad226e27
 Input = Path | str | Clip
-_log = logging.getLogger(__name__)
 
 
 def _clips(inputs: Iterable[Input | Iterable[Input]]) -> Iterator[Clip]:
@@ -79,10 +76,6 @@ class Workbench:
         self, clips: list[Clip], on_error: Callable[[UserError], None] | None
     ) -> Iterator[Stretch]:
         for clip in clips:
-            if clip.text and (clip.duration or 0) > MAX_CLIP_SECONDS:
-                _log.warning(
-                    "%s is over %d s, so it is cut and its text is not scored.", clip.id, MAX_CLIP_SECONDS
-                )
             try:
                 yield from stretches(clip, self.settings)
             except (UserError, OSError) as error:

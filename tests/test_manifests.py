@@ -73,6 +73,7 @@ def test_every_bad_line_is_named(folder):
     [
         ("audio_filepath,text\naudio/a.wav,i ni ce, Awa\n", "line 2: more cells"),
         ('audio_filepath,text\naudio/a.wav,"i ni ce\naudio/a.wav,nba\n', "line 2: a quoted cell"),
+        ('audio_filepath,text\naudio/a.wav,"i ni ce\naudio/a.wav,nba"\n', "line 2: an opening quote"),
         ("file,text\naudio/a.wav,nba\n", "no header line"),
         ("audio_filepath,text\n", "lists no recordings"),
     ],

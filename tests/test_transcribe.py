@@ -1,6 +1,8 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import jsonschema
@@ -90,3 +92,9 @@ def test_real_bambara_words(workbench, shared_data):
     rows = workbench.transcribe(manifest)
     assert len(rows) == 206
     assert evaluate(rows).latin.cer_before.value < 0.25
+
+
+def test_finding_speech_leaves_no_telemetry(tmp_path):
+    program = "import numpy, nko_workbench.audio.segments as s; s.speech_probabilities(numpy.zeros(9999, 'f'))"
+    subprocess.run([sys.executable, "-c", program], env={"HOME": str(tmp_path)}, check=True)
+    assert not list(tmp_path.rglob("*"))

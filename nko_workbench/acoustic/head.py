@@ -30,7 +30,9 @@ class TrajectoryBias(nn.Module):
         """(batch, time, width) to a bias on attention scores, (batch, heads, time, time)."""
         channels = self.channels(functional.gelu(self.local(hidden.mT)).mT).sigmoid()
         past, future = functional.softplus(self.fading(channels)).mT[..., None].chunk(2, dim=1)
-        steps = torch.arange(hidden.shape[1], device=hidden.device, dtype=hidden.dtype)
+        steps = torch.arange(
+            hidden.shape[1], device=hidden.device, dtype=torch.float32
+        )  # bfloat16 cannot count this far.
         ahead = steps[None, :] - steps[:, None]
         return past * ahead.clamp(max=0) - future * ahead.clamp(min=0)
 

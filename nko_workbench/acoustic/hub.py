@@ -6,6 +6,7 @@
 __all__ = ["model_files"]
 
 # %% ../../nbs/acoustic/hub.ipynb #f95677bd
+import json
 import logging
 import re
 from collections.abc import Sequence
@@ -14,14 +15,15 @@ from pathlib import Path
 from huggingface_hub.constants import HF_HUB_CACHE
 
 from nko_workbench.errors import UserError
-from nko_workbench.files import cache_folder
+from nko_workbench.files import cache_folder, read_json
 
 # %% ../../nbs/acoustic/hub.ipynb #4c5b154a
 _log = logging.getLogger(__name__)
 _DATA_FILES = [
     "*.json",
     "merges.txt",
-    "README.md",
+    "*.md",
+    "rehearsal.opus",
     "*.model",
     "model*.safetensors",
     "prior.safetensors",
@@ -29,11 +31,26 @@ _DATA_FILES = [
 ]
 
 
+def _refuse_code(folder: Path) -> None:
+    """transformers has other ways to code than `trust_remote_code`: kernels from the hub, and shards in pickle."""
+    config = read_json(folder / "config.json") if (folder / "config.json").exists() else {}
+    kernels = re.search(r'_implementation\w*": (\{|"[^"]*/)', json.dumps(config))
+    shards = [config["transformers_weights"]] if config.get("transformers_weights") else []
+    for index in folder.glob("*.safetensors.index.json"):
+        shards += read_json(index).get("weight_map", {}).values()
+    if kernels or not all(str(shard).endswith(".safetensors") for shard in shards):
+        raise UserError(f"{folder} asks for outside code, or for weights that are not safetensors.")
+
+
 def model_files(name: str, revision: str | None = None, also: Sequence[str] = ()) -> Path:
     """The folder that holds a model, downloaded if need be. `also` has patterns for more files."""
-    if Path(name).is_dir():
-        return Path(name)
-    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name) or Path(name).parent.is_dir():
+    folder = Path(name) if Path(name).is_dir() else _downloaded(name, revision, also)
+    _refuse_code(folder)
+    return folder
+
+
+def _downloaded(name: str, revision: str | None, also: Sequence[str]) -> Path:
+    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name):
         raise UserError(f"No model folder at {name}, and it is not a hub name such as openai/whisper-small.")
     # The hub's cache cannot say whether a download was finished, so each finished one leaves a note.
     note = cache_folder("downloads") / re.sub(r"\W", "-", f"{name}-{revision}-{also}")
@@ -46,7 +63,7 @@ def model_files(name: str, revision: str | None = None, also: Sequence[str] = ()
         folder = Path(snapshot_download(name, revision=revision, allow_patterns=[*_DATA_FILES, *also]))
     except Exception as error:  # The hub's client has no one type for its failures.
         raise UserError(
-            f"Cannot download {name} ({type(error).__name__}). Check the name and the connection, or copy "
+            f"{name} is no folder here, and cannot be downloaded ({type(error).__name__}). Check the name and the connection, or copy "
             f"what `hf download {name}` fetches on another machine."
         ) from None
     if any(folder.glob("*.safetensors")) or any(folder.rglob("*.onnx")):

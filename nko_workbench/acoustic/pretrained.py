@@ -45,7 +45,11 @@ def _loading(name: str) -> Iterator[None]:
     transformers.logging.disable_progress_bar()
     try:
         yield
-    except (OSError, ValueError, KeyError, RuntimeError) as error:
+    except UserError:
+        raise
+    except (
+        Exception
+    ) as error:  # A damaged folder fails in transformers, safetensors or yaml, each in its own way.
         cause = str(error).strip().partition("\n")[0]
         raise UserError(f"Cannot load {name} as a recogniser with safetensors weights: {cause}") from None
 
@@ -85,9 +89,9 @@ class PretrainedCtc:
     def __init__(self, name: str, settings: Settings) -> None:
         folder = model_files(name)
         self.folder: Path | None = folder
-        self.language, self._device = _language(folder, settings), chosen_device(settings)
-        adapter = {}
+        self._device, adapter = chosen_device(settings), {}
         with _loading(name):
+            self.language = _language(folder, settings)
             if read_json(folder / "config.json").get("adapter_attn_dim"):
                 vocabulary = read_json(folder / "vocab.json")
                 if all(isinstance(tokens, dict) for tokens in vocabulary.values()):
@@ -97,9 +101,11 @@ class PretrainedCtc:
                     folder = model_files(name, also=[f"adapter.{self.language}.safetensors"])
             self._features = transformers.AutoFeatureExtractor.from_pretrained(folder, **_DATA_ONLY)
             tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **adapter, **_DATA_ONLY)
-            self._network = transformers.AutoModelForCTC.from_pretrained(
-                folder, use_safetensors=True, dtype=torch.float32, **_DATA_ONLY
+            self._network, report = transformers.AutoModelForCTC.from_pretrained(
+                folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **_DATA_ONLY
             )
+            if not adapter and any("_head" in key for key in report["missing_keys"]):
+                raise UserError(f"{name} has no trained CTC output layer, so its text would be random.")
             if adapter:
                 self._network.load_adapter(self.language, use_safetensors=True, local_files_only=True)
             config = self._network.to(self._device).eval().config

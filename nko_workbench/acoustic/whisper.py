@@ -12,15 +12,27 @@ import warnings
 from pathlib import Path
 
 import torch
+from safetensors import SafetensorError
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import WhisperModel
+from transformers.models.whisper.modeling_whisper import WhisperEncoder
 from transformers.utils import logging as transformers_logging
 
 from nko_workbench.acoustic.config import EncoderConfig
+from nko_workbench.errors import UserError
 
 
 # %% ../../nbs/acoustic/whisper.ipynb #61df8f5c
+def _loaded(folder: Path, layers: int) -> WhisperEncoder:
+    try:
+        return WhisperModel.from_pretrained(
+            folder, encoder_layers=layers, decoder_layers=0, use_safetensors=True, dtype=torch.float32
+        ).encoder
+    except (OSError, SafetensorError):
+        raise UserError(f"The Whisper weights in {folder} are missing, damaged or not safetensors.") from None
+
+
 class WhisperLayers(nn.Module):
     """Log-mel frames (1, bins, time) to the mean of the chosen layers, each normalised (time / 2, width)."""
 
@@ -29,13 +41,7 @@ class WhisperLayers(nn.Module):
         transformers_logging.set_verbosity_error()  # It would list every layer that is left out on purpose.
         transformers_logging.disable_progress_bar()
         self.chosen = config.layers
-        self.encoder = WhisperModel.from_pretrained(
-            folder,
-            encoder_layers=max(config.layers),
-            decoder_layers=0,
-            use_safetensors=True,
-            dtype=torch.float32,
-        ).encoder
+        self.encoder = _loaded(folder, max(config.layers))
         self.requires_grad_(False).eval()
 
     def forward(self, mel: Tensor) -> Tensor:
@@ -47,9 +53,7 @@ class WhisperLayers(nn.Module):
             hidden = layer(hidden, None)
             if number in self.chosen:
                 outputs.append(functional.layer_norm(hidden[0], (encoder.config.d_model,)))
-        return self.combine(outputs)
 
-    def combine(self, outputs: list[Tensor]) -> Tensor:
         return torch.stack(outputs).mean(0)
 
 

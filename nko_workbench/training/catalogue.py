@@ -14,6 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
 from pydantic import BaseModel, ConfigDict, ValidationError
 from tqdm.auto import tqdm
 
@@ -107,8 +108,16 @@ def hub_clips(source: DataSet, split: str, max_hours: float | None = None) -> li
         raise UserError(f"{source.title} is not on the hub. Give its manifest instead.")
     identity = hashlib.sha256(f"{hub.model_dump_json()}{source.revision}".encode()).hexdigest()[:8]
     folder = cache_folder("corpora") / f"{Path(hub.repository).name}-{identity}"
-    if (manifest := folder / f"{split}-{max_hours or 'all'}.jsonl").exists():
-        return read_manifest(manifest)
+    manifest = folder / f"{split}-{max_hours or 'all'}.jsonl"
+    with FileLock(f"{folder}.lock"):  # Of several training processes, only one downloads.
+        if not manifest.exists():
+            write_manifest(manifest, _fetched(source, hub, split, folder, max_hours))
+    return read_manifest(manifest)
+
+
+def _fetched(
+    source: DataSet, hub: HubSource, split: str, folder: Path, max_hours: float | None
+) -> list[Clip]:
     size = min(hub.hours, max_hours or hub.hours) * _FLAC_GIGABYTES_AN_HOUR
     _log.info(
         "Streaming %s (%s). All its audio takes up to %.1f GB in %s.", hub.repository, split, size, folder
@@ -138,5 +147,4 @@ def hub_clips(source: DataSet, split: str, max_hours: float | None = None) -> li
             hours += (clip.duration or 0) / 3600
         if max_hours and hours >= max_hours:
             break
-    write_manifest(manifest, clips)
-    return read_manifest(manifest)
+    return clips

@@ -141,7 +141,7 @@ class FeatureCache:
         if not missing:
             return
         sizes = np.cumsum([self.frames(example) * self.encoder.width * 2 for example in missing])
-        used = sum(file.stat().st_size for file in self.folder.parent.glob("*/*.npy"))
+        used = sum(file.stat().st_size for file in self.folder.parent.glob("*/[!.]*.npy"))
         fitting = int(np.searchsorted(sizes, (self.limit - used) / processes, "right"))
         needed = sizes[fitting - 1] if fitting else 0
         _log.info(

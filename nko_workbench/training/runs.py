@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import torch
 from accelerate import Accelerator
 
 from nko_workbench.acoustic.config import ModelConfig
@@ -89,6 +90,8 @@ def train(
     """
     refuse_existing(output)
     schedule, device = schedule_from(settings), chosen_device(settings)
+    if device.startswith("cuda:"):
+        torch.cuda.set_device(device)
     accelerator = Accelerator(cpu=device == "cpu")
     settings = settings.override({"model.device": "cpu" if device == "cpu" else accelerator.device})
     with accelerator.main_process_first():
@@ -110,7 +113,10 @@ def train(
     cache = FeatureCache(model.encoder, settings.number("training.cache_gigabytes"), scheduler)
     cache.fill([*held, *examples, *tested], accelerator.process_index, accelerator.num_processes)
     accelerator.wait_for_everyone()
-    if not isinstance(start, str):
+    before = None
+    if isinstance(start, str):
+        before = measure_cer(model.head, held, cache, model.alphabet)
+    else:
         standardise(model.head, examples, cache)
     if accelerator.is_main_process:
         _log.info("Training with %d clips, on %d processes.", len(examples), accelerator.num_processes)
@@ -124,6 +130,9 @@ def train(
         f"{min(epoch.cer for epoch in history):.1%} character error rate on {len(held)} clips ({kind}), "
         "which also chose when to stop training."
     )
+    if before is not None:
+        worse = before < min(epoch.cer for epoch in history)
+        summary += f" The model that it started from has {before:.1%}{', which is better' * worse}."
     if tested := scorable(tested):
         cer = measure_cer(model.head, tested, cache, model.alphabet)
         summary += f" {cer:.1%} on {len(tested)} test clips, leaving out those with unspelt stretches."

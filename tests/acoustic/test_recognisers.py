@@ -113,3 +113,23 @@ def test_pickled_weights_are_never_opened(mms):
     (mms / "model.safetensors").unlink()
     with pytest.raises(UserError, match="safetensors"):
         load_recogniser(str(mms), SETTINGS)
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("config.json", {"attn_implementation": "someone/kernel"}),
+        ("config.json", {"transformers_weights": "adapter_model.bin"}),
+        ("model.safetensors.index.json", {"weight_map": {"lm_head.bias": "w.bin"}}),
+    ],
+)
+def test_a_folder_cannot_ask_for_code(mms, name, change):
+    (mms / name).write_text(json.dumps(json.loads((mms / "config.json").read_bytes()) | change))
+    with pytest.raises(UserError, match="outside code"):
+        load_recogniser(str(mms), SETTINGS)
+
+
+def test_a_model_with_no_output_layer_is_refused(mms):
+    transformers.Wav2Vec2Model.from_pretrained(mms, adapter_attn_dim=None).save_pretrained(mms)
+    with pytest.raises(UserError, match="no trained CTC output layer"):
+        load_recogniser(str(mms), SETTINGS)
