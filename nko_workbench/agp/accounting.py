@@ -58,6 +58,8 @@ class Estimate(Record):
         drawn = np.random.default_rng(0).integers(len(blocks), size=(_RESAMPLES, len(blocks)), dtype=np.int32)
         above, below = (column[drawn].sum(axis=1) for column in blocks.T)
         low, high = np.percentile(above[below > 0] / below[below > 0], [2.5, 97.5]).tolist()
+        if not count and not above.any():  # Resampling cannot show what was never seen.
+            high = 1 - 0.025 ** (1 / out_of)
         return cls(value=count / out_of, low=low, high=high, count=count, out_of=out_of)
 
 
@@ -143,7 +145,7 @@ class ConfidenceQuality(Record):
     def of(cls, confidences: Sequence[float], rights: Sequence[bool]) -> Self:
         confidence, right = np.array(confidences, float), np.array(rights, bool)
         wrong = np.sort(confidence[~right])
-        below = sum(np.searchsorted(wrong, confidence[right], side).sum() for side in ("left", "right")) / 2  # type: ignore[call-overload]
+        below = sum(np.searchsorted(wrong, confidence[right], side).sum() for side in ("left", "right")) / 2
         gaps = np.bincount(np.minimum(confidence * 10, 9).astype(int), confidence - right)
         return cls(
             words=len(right),

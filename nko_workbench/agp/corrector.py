@@ -17,7 +17,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from rapidfuzz.distance import Levenshtein
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
@@ -25,6 +24,7 @@ from nko_workbench.agp.policy import Chunk
 from nko_workbench.agp.row import SCALARS, Alternative, Record, Scalars, State
 from nko_workbench.errors import UserError
 from nko_workbench.files import replacing
+from nko_workbench.scoring import edit_steps
 
 # %% ../../nbs/agp/corrector.ipynb #4fbf5c09
 _CANDIDATES = 16
@@ -66,7 +66,7 @@ KEEP = "="
 def rewrites(noisy: str, clean: str) -> list[str]:
     """For an opening mark and each character: KEEP, or nothing, or another, and then what to add after it."""
     tags = [KEEP] * (len(noisy) + 1)
-    for kind, here, there in Levenshtein.editops(noisy, clean).as_list():
+    for kind, here, there in edit_steps(noisy, clean):
         if kind == "insert":
             tags[here] += clean[there]
         else:

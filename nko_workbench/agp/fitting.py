@@ -89,7 +89,7 @@ def fit_search(cases: Sequence[Case], listener: Listener) -> Weights:
         )
 
     # A heavier prior charges more for every letter, so the bonuses move with it.
-    moves = [
+    moves: list[dict[str, float]] = [
         {"missed": 1.0},
         {"sound": 1.0},
         {"prior": 1, "letter": 0.5, "space": 0.5},

@@ -24,14 +24,13 @@ from dataclasses import dataclass
 from typing import Self
 
 from pydantic import Field
-from rapidfuzz.distance import Levenshtein
 
 from nko_workbench.agp.policy import Chunk, Evidence, Proposal, Verdict, abstain, accept, reject
 from nko_workbench.agp.row import SCALARS, Record, State
 from nko_workbench.evidence.ctc import IMPOSSIBLE, symbol_indices
 from nko_workbench.evidence.posteriors import Posteriors
 from nko_workbench.evidence.scalars import Measures
-from nko_workbench.scoring import edit_distance
+from nko_workbench.scoring import edit_distance, edit_steps
 from nko_workbench.settings import Settings
 
 # %% ../../nbs/agp/gate.ipynb #aac42b28
@@ -50,7 +49,7 @@ def changed_part(chunk: Chunk, text: str) -> tuple[range, str]:
 
 def new_letters(before: str, after: str) -> list[int]:
     """Positions in `after` of the letters that an edit brings in. Spaces are not letters."""
-    steps = Levenshtein.editops(before, after).as_list()
+    steps = edit_steps(before, after)
     return [there for kind, _, there in steps if kind != "delete" and after[there] != " "]
 
 

@@ -9,6 +9,7 @@ __all__ = ["parse_risk", "summarise", "Governor"]
 import logging
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -79,6 +80,7 @@ def parse_risk(value: object) -> float:
 
 # %% ../../nbs/agp/governor.ipynb #a5111cec
 _N_BEST = 5
+_FOREIGN_RUN = 4
 _VARIANT_SHARE = 0.1
 
 
@@ -169,7 +171,9 @@ class Governor:
 
         spans = self.listener.spans(hearing, measure(hearing), row.identity)
         chunks = self.listener.chunks(hearing, spans, second_opinion)
-        corrections, edits, runs = self._decide(chunks, row_stability(spans), self._gate_for(provenance))
+        corrections, edits, runs = self._decide(
+            chunks, row_stability(spans), self._gate_for(provenance, spans)
+        )
         if (reference := row.asr.reference) is not None:
             corrections = [marked(each, hearing.words, reference, hearing) for each in corrections]
         trajectory, confidence = summarise(spans)
@@ -197,12 +201,17 @@ class Governor:
 
     def _hear(self, row: Row) -> Hearing | None:
         posteriors = posteriors_of(row)
-        return posteriors and self.listener.hear(posteriors, row.asr.hypothesis)
+        return self.listener.hear(posteriors, row.asr.hypothesis) if posteriors else None
 
-    def _gate_for(self, provenance: Provenance) -> Gate:
-        if same_language(provenance.language, self.language):
-            return self.gate
-        return Gate(self.gate.regression, None, f"the row is in {provenance.language}, not {self.language}")
+    def _gate_for(self, provenance: Provenance, spans: Sequence[Span]) -> Gate:
+        if not same_language(provenance.language, self.language):
+            return Gate(
+                self.gate.regression, None, f"the row is in {provenance.language}, not {self.language}"
+            )
+        runs = groupby(span.state for span in spans)
+        if any(state == "novelty" and len(list(run)) >= _FOREIGN_RUN for state, run in runs):
+            return Gate(self.gate.regression, None, "the row may switch to another language")
+        return self.gate
 
     def _decide(
         self, chunks: list[Chunk], stability: float, gate: Gate

@@ -20,13 +20,12 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
 
 from nko_workbench.agp.corrector import Corrector, Example
 from nko_workbench.agp.hooks import hookimpl
 from nko_workbench.agp.policy import Chunk, Lane
 from nko_workbench.language.causal import CausalModel
-from nko_workbench.scoring import align, edit_distance
+from nko_workbench.scoring import align, edit_distance, edit_steps
 from nko_workbench.settings import Settings
 
 # %% ../../nbs/agp/lanes.ipynb #c28c8df5
@@ -36,7 +35,7 @@ _CAUTIONS = (1.0, 6.0)
 
 def _steps_towards(text: str, guides: Iterable[str]) -> Iterator[str]:
     for guide in guides:
-        for kind, here, there in Levenshtein.editops(text, guide).as_list():
+        for kind, here, there in edit_steps(text, guide):
             letter = "" if kind == "delete" else guide[there]
             yield text[:here] + letter + text[here + (kind != "insert") :]
 
@@ -63,7 +62,9 @@ class NBest(Lane):
                 best = winner
                 nearby = (" ".join(step.split()) for step in _steps_towards(best, guides))
                 candidates = list(dict.fromkeys([best, chunk.text, *nearby]))
-            yield best
+            # The middle of very different readings can be something that nobody would write.
+            if best in dict(chunk.n_best) or chunk.prior(best) > chunk.prior(chunk.text):
+                yield best
 
 
 # %% ../../nbs/agp/lanes.ipynb #493f22e3

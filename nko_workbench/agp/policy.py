@@ -90,7 +90,7 @@ class Chunk:
         """Whether the lexicon or the glossary has this word."""
         return self._hearing.knows(word)
 
-    def glossary_entries(self, text: str) -> set[str]:
+    def glossary_entries(self, text: str) -> frozenset[str]:
         return self._hearing.search.glossary.found_in(text)
 
     def outcomes(self, texts: Iterable[str]) -> NDArray[np.float64]:

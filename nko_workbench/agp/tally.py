@@ -13,7 +13,7 @@ from pydantic import computed_field
 from rapidfuzz.distance import Levenshtein
 
 from nko_workbench.agp.row import STATES, Correction, Record, Row, State
-from nko_workbench.scoring import edit_distance
+from nko_workbench.scoring import edit_distance, edit_steps
 
 
 # %% ../../nbs/agp/tally.ipynb #89c8b01d
@@ -108,12 +108,10 @@ class Ledger:
             for state, count in Counter(states[:-1]).items():
                 self._counts[state]["reference_chars"] += count
             for name, text in (("edits_before", before), ("edits_after", after)):
-                for _, place, _ in Levenshtein.editops(reference, text).as_list():
+                for _, place, _ in edit_steps(reference, text):
                     self._counts[states[place]][name] += 1
 
     def tallies(self) -> dict[str, Tally]:
         """By state, and then under "total"."""
-        counts = {**self._counts, "total": sum(self._counts.values(), Counter[str]())}
-        return {
-            name: Tally(**{key: int(count) for key, count in own.items()}) for name, own in counts.items()
-        }
+        counts = [*self._counts.items(), ("total", sum(self._counts.values(), Counter[str]()))]
+        return {name: Tally(**{key: int(count) for key, count in own.items()}) for name, own in counts}

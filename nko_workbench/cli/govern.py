@@ -218,7 +218,7 @@ def policies(
     chosen = _settings(settings, None, agp_overrides(policy), None)
     plugins = load_plugins(chosen)
     origins = {id(part): origin for part, origin in plugins.registered}
-    lines = [
+    lines: list[tuple[str, ...]] = [
         (
             state,
             own.name,

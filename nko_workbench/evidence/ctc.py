@@ -91,7 +91,7 @@ def _viterbi(log_probs: NDArray[np.float32], states: NDArray[np.int64]) -> NDArr
 def best_path(posteriors: Posteriors, text: str) -> NDArray[np.int64] | None:
     """A symbol for each frame, which together write the text. None if the frames cannot."""
     if text == posteriors.greedy():
-        return posteriors.log_probs.argmax(axis=1).astype(np.int64)
+        return np.asarray(posteriors.log_probs.argmax(axis=1), np.int64)
     labels = labels_of(text, posteriors.alphabet)
     if labels is None:
         return None

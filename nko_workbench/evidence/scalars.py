@@ -39,7 +39,7 @@ def _commitment(hearing: Hearing) -> NDArray[np.float64]:
     chosen[(path == alphabet.blank) | (path == hearing.search.space)] = -np.inf
     peaks = np.maximum.reduceat(chosen, np.concatenate(hearing.letter_frames))
     lengths = np.array([len(word) for word in hearing.words])
-    return np.exp(np.add.reduceat(peaks, lengths.cumsum() - lengths) / lengths, dtype=np.float64)
+    return np.asarray(np.exp(np.add.reduceat(peaks, lengths.cumsum() - lengths) / lengths))
 
 
 def _uncertainty(hearing: Hearing) -> NDArray[np.float64]:

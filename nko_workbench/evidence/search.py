@@ -190,7 +190,7 @@ def _draw(
     ends = np.cumsum(masses[:alive])
     paths = np.empty((len(chance), length), np.int64)
     for draw in range(len(chance)):
-        rank = min(np.searchsorted(ends, chance[draw, 0] * ends[-1]), alive - 1)  # type: ignore[call-overload]
+        rank = min(np.searchsorted(ends, chance[draw, 0] * ends[-1]), alive - 1)
         for time in range(length, 0, -1):
             paths[draw, time - 1] = held[time, rank]
             way, left = 0, chance[draw, time] * shares[time, rank].sum() - shares[time, rank, 0]

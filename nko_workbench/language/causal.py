@@ -36,7 +36,9 @@ class CausalModel:
 
         logging.disable_progress_bar()
         try:
-            self.tokenizer: Any = AutoTokenizer.from_pretrained(folder, local_files_only=True)
+            self.tokenizer: Any = AutoTokenizer.from_pretrained(
+                folder, local_files_only=True, trust_remote_code=False
+            )
             self.model: Any = AutoModelForCausalLM.from_pretrained(
                 folder,
                 local_files_only=True,

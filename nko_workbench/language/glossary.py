@@ -49,7 +49,7 @@ class Glossary:
             self.probability[1][edge] = 1 / below[codes[:-1]]
         self.probability[:, 0] *= self._each * len(spelt)
 
-    def found_in(self, text: str) -> set[str]:
+    def found_in(self, text: str) -> frozenset[str]:
         words = text.split()
         return self.entries & {
             " ".join(words[start : start + length])

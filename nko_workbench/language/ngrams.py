@@ -63,7 +63,7 @@ def _discounts(counts: NDArray[np.int64]) -> NDArray[np.float64]:
 
 
 def _steps(probability: NDArray[np.float64]) -> NDArray[np.uint8]:
-    return np.clip(np.rint(-np.log(probability) * STEPS_A_NAT), 0, 255).astype(np.uint8)
+    return np.asarray(np.rint(-np.log(probability) * STEPS_A_NAT).clip(0, 255), np.uint8)
 
 
 # %% ../../nbs/language/ngrams.ipynb #1262464b

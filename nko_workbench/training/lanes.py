@@ -112,5 +112,5 @@ def train_adapter(examples: Sequence[Example], model_name: str, output: Path, st
         if step % 20 == 0 or step == steps:
             _log.info("Step %d of %d: loss %.2f", step, steps, np.mean(losses[-20:]))
     with replacing(output) as draft:
-        model.save_pretrained(draft, safe_serialization=True, save_embedding_layers=False)
+        model.save_pretrained(str(draft), safe_serialization=True, save_embedding_layers=False)
     return losses

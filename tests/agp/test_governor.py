@@ -59,6 +59,7 @@ def test_another_model_or_language_gets_suggestions_only(load, say, toy_folder):
     for row, why in [
         (say(load(model_id="other"), "u bɛ m[u|a]lo san bi"), "no calibration"),
         (say(load(), "u bɛ m[u|a]lo san bi", language="fra"), "the row is in fra"),
+        (say(load(), "pardo pupe pito pele u bɛ m[u|a]lo san bi"), "switch to another language"),
     ]:
         assert row.final.text == row.asr.hypothesis
         assert row.corrections[0].decision == "abstain" and why in row.corrections[0].reason
