@@ -19,7 +19,7 @@ from nko_workbench.errors import UserError
 from nko_workbench.files import packaged, read_text
 
 # %% ../nbs/settings.ipynb #f3b6a08e
-_FLAGS = configparser.ConfigParser.BOOLEAN_STATES | {"oui": True, "non": False}
+_FLAGS = {**configparser.ConfigParser.BOOLEAN_STATES, "oui": True, "non": False}
 
 
 def _read_ini(path: Path) -> dict[str, str]:

@@ -107,7 +107,11 @@ def test_any_table_gives_clips_or_a_clear_error(folder, pieces):
 
 @pytest.mark.parametrize(
     ("typed", "meant"),
-    [("mògò bè nyè", "mɔgɔ bɛ ɲɛ"), ("mɔ̀gɔ bòlo dòn", "mɔ̀gɔ bòlo dòn"), ("très très été,fra", "très très été")],
+    [
+        ("mògò bè nyè", "mɔgɔ bɛ ɲɛ"),
+        ("mɔ̀gɔ bòlo dòn", "mɔ̀gɔ bòlo dòn"),
+        ("très très été,fra", "très très été"),
+    ],
 )
 def test_the_old_spelling_is_told_from_tones(folder, typed, meant):
     assert read(folder, "m.csv", f"audio_filepath,text,language\naudio/a.wav,{typed}")[0].text == meant

@@ -38,19 +38,21 @@ class EncoderConfig(_Part):
     name: str
     revision: str | None = None
     layers: tuple[int, ...] = Field(min_length=1)
-    padding_seconds: float = Field(0.2, ge=0, le=5, description="silence added after each clip")
+    padding_seconds: float = Field(default=0.2, ge=0, le=5, description="silence added after each clip")
 
 
 class HeadConfig(_Part):
-    width: int = Field(224, ge=8, le=4096)
-    heads: int = Field(4, ge=1)
-    feed_forward: int = Field(448, ge=1, le=16384)
-    layers: int = Field(3, ge=1, le=48)
-    kernel: int = Field(5, ge=1, le=31)
-    stride: int = Field(2, ge=1, le=8)
-    outputs_per_step: int = Field(2, ge=1, le=8, description="CTC frames that each strided step puts out")
+    width: int = Field(default=224, ge=8, le=4096)
+    heads: int = Field(default=4, ge=1)
+    feed_forward: int = Field(default=448, ge=1, le=16384)
+    layers: int = Field(default=3, ge=1, le=48)
+    kernel: int = Field(default=5, ge=1, le=31)
+    stride: int = Field(default=2, ge=1, le=8)
+    outputs_per_step: int = Field(
+        default=2, ge=1, le=8, description="CTC frames that each strided step puts out"
+    )
     trajectory: bool = True
-    dropout: float = Field(0.1, ge=0, lt=1)
+    dropout: float = Field(default=0.1, ge=0, lt=1)
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
@@ -70,12 +72,14 @@ class ModelConfig(_Part):
     format_version: int = FORMAT_VERSION
     encoder: EncoderConfig
     head: HeadConfig = HeadConfig()
-    language: str = Field("bam", description="ISO 639-3")
+    language: str = Field(default="bam", description="ISO 639-3")
     script: Literal["nko", "latin"] = "nko"
     symbols: tuple[str, ...] = Field(
-        NKO_ALPHABET.symbols, description="what each class writes; the blank is first"
+        default=NKO_ALPHABET.symbols, description="what each class writes; the blank is first"
     )
-    summary: str | None = Field(None, description="how accurate the model measured, and on what speech")
+    summary: str | None = Field(
+        default=None, description="how accurate the model measured, and on what speech"
+    )
 
     @model_validator(mode="after")
     def _blank_first(self) -> Self:

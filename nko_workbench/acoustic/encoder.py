@@ -38,7 +38,9 @@ def _mel_filters(bins: int) -> sparse.csr_array:
     edges = np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp(step * (mels - 15)))
     hertz = fft.rfftfreq(_WINDOW, 1 / SAMPLE_RATE)
     corners = np.lib.stride_tricks.sliding_window_view(edges, 3)
-    return sparse.csr_array(np.float32([np.interp(hertz, at, [0, 2 / (at[2] - at[0]), 0]) for at in corners]))
+    return sparse.csr_array(
+        np.array([np.interp(hertz, at, [0, 2 / (at[2] - at[0]), 0]) for at in corners], np.float32)
+    )
 
 
 def log_mel(samples: Samples, bins: int) -> Features:

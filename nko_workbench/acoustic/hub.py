@@ -63,7 +63,8 @@ def _downloaded(name: str, revision: str | None, also: Sequence[str]) -> Path:
         folder = Path(snapshot_download(name, revision=revision, allow_patterns=[*_DATA_FILES, *also]))
     except Exception as error:  # The hub's client has no one type for its failures.
         raise UserError(
-            f"{name} is no folder here, and cannot be downloaded ({type(error).__name__}). Check the name and the connection, or copy "
+            f"{name} is no folder here, and cannot be downloaded ({type(error).__name__}). "
+            "Check the name and the connection, or copy "
             f"what `hf download {name}` fetches on another machine."
         ) from None
     if any(folder.glob("*.safetensors")) or any(folder.rglob("*.onnx")):

@@ -10,6 +10,7 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -26,7 +27,7 @@ from nko_workbench.script.direction import has_nko
 from nko_workbench.settings import Settings
 
 # %% ../../nbs/acoustic/pretrained.ipynb #880b14a1
-_DATA_ONLY = {"trust_remote_code": False, "local_files_only": True}
+_DATA_ONLY: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
 _THREE_LETTER_CODES = {
     "bm": "bam",
     "en": "eng",

@@ -10,6 +10,7 @@ import logging
 import tempfile
 import warnings
 from pathlib import Path
+from typing import cast
 
 import torch
 from safetensors import SafetensorError
@@ -73,7 +74,7 @@ def export_int8(network: WhisperLayers, path: Path) -> None:
     from onnxruntime.quantization import quantize_dynamic
 
     for layer in network.encoder.layers:
-        layer.fc2 = _ScaledByFrame(layer.fc2)
+        layer.fc2 = _ScaledByFrame(cast(nn.Linear, layer.fc2))
     example = torch.zeros(1, network.encoder.conv1.in_channels, 200)
     quiet_before = logging.root.manager.disable
     logging.disable(logging.WARNING)

@@ -54,7 +54,7 @@ def _detector() -> onnxruntime.InferenceSession:
 def levelled(samples: Samples) -> Samples:
     """The sound at a fixed level. A click does not count as its peak."""
     peak = float(np.quantile(np.abs(samples[::7]), 0.999)) if len(samples) else 0.0
-    return np.clip(samples * np.float32(0.5 / max(peak, 0.5 / _MAX_GAIN)), -1, 1)
+    return np.asarray(np.clip(samples * np.float32(0.5 / max(peak, 0.5 / _MAX_GAIN)), -1, 1))
 
 
 def speech_probabilities(samples: Samples) -> NDArray[np.float32]:

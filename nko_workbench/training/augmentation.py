@@ -130,7 +130,7 @@ class Augmenter:
         if chance.random() < 0.45:
             samples = in_a_room(samples, chance)
         if self.backgrounds and chance.random() < 0.4:
-            background = self.backgrounds[chance.integers(len(self.backgrounds))]
+            background = self.backgrounds[int(chance.integers(len(self.backgrounds)))]
             samples = mixed(samples, background, chance.uniform(6, 25), chance)
         if chance.random() < 0.8:
             samples = mixed(samples, hiss(len(samples), chance), chance.uniform(14, 50), chance)

@@ -49,7 +49,9 @@ def joined(examples: Sequence[Example]) -> Example:
 
     def sound() -> Samples:
         chance = _seeded(key)
-        return np.concatenate([np.pad(e.sound(), (0, chance.integers(SAMPLE_RATE // 8))) for e in examples])
+        return np.concatenate(
+            [np.pad(e.sound(), (0, int(chance.integers(SAMPLE_RATE // 8)))) for e in examples]
+        )
 
     text = " ".join(example.label for example in examples if example.label)
     return replace(examples[0], label=text, key=key, sound=sound, seconds=sum(e.seconds for e in examples))
@@ -115,8 +117,8 @@ def spliced(
 def non_speech(backgrounds: Sequence[Samples], count: int) -> list[Example]:
     def sound(number: int) -> Samples:
         chance = np.random.default_rng(number)
-        length = chance.integers(SAMPLE_RATE // 2, 4 * SAMPLE_RATE)
-        source = backgrounds[chance.integers(len(backgrounds))] if number % 8 else hiss(length, chance)
+        length = int(chance.integers(SAMPLE_RATE // 2, 4 * SAMPLE_RATE))
+        source = backgrounds[int(chance.integers(len(backgrounds)))] if number % 8 else hiss(length, chance)
         piece = np.take(source, np.arange(length) + chance.integers(len(source)), mode="wrap")
         return Augmenter()(piece, chance)
 

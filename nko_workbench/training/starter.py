@@ -14,7 +14,7 @@ from nko_workbench.audio.reading import encode_audio
 from nko_workbench.files import packaged, read_text, refuse_existing, replacing
 from nko_workbench.settings import Settings
 from nko_workbench.training.catalogue import data_set
-from nko_workbench.training.gate import build_prior, fit_gate
+from nko_workbench.training.gate import build_prior, fit_starter_gate
 from nko_workbench.training.publishing import REHEARSAL_FILE
 from nko_workbench.training.recipe import BORROWED, Recipe
 from nko_workbench.training.trainer import Schedule
@@ -68,9 +68,8 @@ def write_starter(model: Model, recipe: Recipe, hours: dict[str, float], output:
             )
             for example in held_out
         )
-        description = "degraded synthetic and spliced Bambara, not real speech"
-        fit_gate(pairs, folder, saved.model_id, saved.language, description, recipe.settings)
-    return summary
+        gate = fit_starter_gate(pairs, folder, saved.model_id, recipe.settings)
+    return f"{summary} {gate.summary}"
 
 
 def build(data: Path, voices: Path, output: Path, settings: Settings) -> str:

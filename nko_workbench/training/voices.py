@@ -147,5 +147,7 @@ class Espeak:
             [*command, f"[[{sounds.translate(self._CODES)}]]"], capture_output=True, check=True
         )
         with wave.open(io.BytesIO(spoken.stdout)) as sound:
-            samples = np.frombuffer(sound.readframes(sound.getnframes()), np.int16) / np.float32(32768)
+            samples = (np.frombuffer(sound.readframes(sound.getnframes()), np.int16) / 32768).astype(
+                np.float32
+            )
             return voice, _at_our_rate(samples, sound.getframerate())
