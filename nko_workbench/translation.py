@@ -88,7 +88,7 @@ class Translator:
             (tokens,) = self._model.generate(**inputs, **options, max_length=limit, do_sample=False)
             return str(self._tokenizer.decode(tokens, skip_special_tokens=True)).strip()
 
-    def _steer(self, source: str) -> tuple[str, dict[str, int]]:
+    def _steer(self, source: str) -> tuple[str, dict[str, object]]:
         """What to put before the text, and what to make the model begin with."""
         if (tag := self._target_tag) and tag.startswith(("<2", ">>")):
             return f"{tag} ", {}

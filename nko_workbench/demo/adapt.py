@@ -46,7 +46,7 @@ class AdaptPanel:
     def _use(self, model: Path | None, request: gr.Request) -> Updates:
         with self.page.telling(request):
             if model is None:
-                return gr.skip()
+                return {self.use: gr.skip()}
             self.page.service.use(model)
         done = self.page.status(self.say("adapt.in_use", folder=model), "done")
         return {self.result: [done], self.use: gr.update(visible=False)}

@@ -36,7 +36,8 @@ _FILLED = ("input", "button_secondary", "button_cancel", "checkbox_label")
 
 def _blocks(page: Page, languages: Sequence[Language]) -> gr.Blocks:
     say = page.say
-    with gr.Blocks(title=say("page.title"), analytics_enabled=False) as blocks:
+    blocks = gr.Blocks(title=say("page.title"), analytics_enabled=False)
+    with blocks:
         widget(fill("demo/header", say, languages=languages), "header")
         with gr.Tabs() as tabs:
             with gr.Tab(say("tab.transcribe"), id="transcribe"):
@@ -48,7 +49,8 @@ def _blocks(page: Page, languages: Sequence[Language]) -> gr.Blocks:
             with gr.Tab(say("tab.search"), id="search") as tab:
                 search_tab(page, tab, tabs, review)
     # With Gradio's default of one at a time, each visitor would wait for every other's rows.
-    return blocks.queue(default_concurrency_limit=None)
+    blocks.queue(default_concurrency_limit=None)
+    return blocks
 
 
 def _theme() -> gr.themes.Base:

@@ -118,7 +118,7 @@ class ReviewTab:
 
     def _open(self, row_id: str, _text: str, script: str, sitting: Sitting, request: gr.Request) -> Updates:
         if row_id or not self.page.login.admits(dict(request.cookies)):
-            return gr.skip()
+            return {self.card: gr.skip()}
         with self.page.telling(request):
             return self._next("", script, sitting)
 

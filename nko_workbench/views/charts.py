@@ -99,7 +99,7 @@ def scalars(row: Row) -> alt.VConcatChart:
         for name in SCALARS
     ]
     return alt.VConcatChart(
-        {"values": words}, vconcat=[labels.properties(view={"stroke": None}), *panels], spacing=8
+        data={"values": words}, vconcat=[labels.properties(view={"stroke": None}), *panels], spacing=8
     )
 
 
@@ -116,8 +116,9 @@ def states(rows: Iterable[Row]) -> alt.Chart:
 
 
 def _mistakes(reference: str, text: str) -> Iterator[tuple[str, str]]:
-    for kind, here, there in Levenshtein.editops(reference, text).as_list():
-        yield "" if kind == "insert" else reference[here], "" if kind == "delete" else text[there]
+    for edit in Levenshtein.editops(reference, text):
+        said = "" if edit.tag == "insert" else reference[edit.src_pos]
+        yield said, "" if edit.tag == "delete" else text[edit.dest_pos]
 
 
 def confusions(rows: Iterable[Row], most: int = 20) -> alt.Chart:
@@ -149,5 +150,5 @@ def training_curves(model: Path | str) -> alt.HConcatChart:
         line.encode(alt.Y("cer:Q", title="validation CER").axis(format="%")),
     ]
     return alt.HConcatChart(
-        {"values": epochs}, hconcat=[each.properties(width=280, height=180) for each in curves]
+        data={"values": epochs}, hconcat=[each.properties(width=280, height=180) for each in curves]
     )

@@ -48,7 +48,7 @@ def register() -> None:
     """Importing `nko_workbench` in IPython calls this."""
     from IPython.core.getipython import get_ipython
 
-    shell: Any = get_ipython()  # type: ignore[no-untyped-call]
+    shell: Any = get_ipython()
     if shell:
         html, text = (shell.display_formatter.formatters[kind] for kind in ("text/html", "text/plain"))
         html.for_type_by_name("nko_workbench.agp.row", "Row", _row_html)

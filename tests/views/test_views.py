@@ -131,6 +131,10 @@ class TestLanguages:
         assert french.phrase(governed.corrections[0].reason).endswith("ce modèle n’est pas calibré")
         assert french.phrase("a plugin's own reason") == "a plugin's own reason"
 
+    def test_the_starters_accuracy_can_be_read_in_french(self):
+        summary = json.loads(packaged("assets/starter/config.json").read_text(encoding="utf-8"))["summary"]
+        assert not any(sentence in language("fr").phrase(summary) for sentence in summary.split(". "))
+
     def test_a_partial_file_falls_back_on_english(self, tmp_path, corrected):
         (path := tmp_path / "nqo.toml").write_bytes(
             b'\xef\xbb\xbfdirection = "rtl"\r\n[tab]\r\nsearch = "x"\r\n'
