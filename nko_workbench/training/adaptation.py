@@ -6,11 +6,15 @@
 __all__ = ["FEWEST_CLIPS", "Adaptation", "adapt"]
 
 # %% ../../nbs/training/adaptation.ipynb #35b4ff38
+import copy
+import logging
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
+from nko_workbench.acoustic.head import Head
 from nko_workbench.acoustic.model import Model, chosen_device, head_posteriors
 from nko_workbench.acoustic.recognisers import load_own_model
 from nko_workbench.audio.reading import SAMPLE_RATE, file_hash, read_audio
@@ -23,14 +27,15 @@ from nko_workbench.training.features import Example, FeatureCache, clip_examples
 from nko_workbench.training.mixture import joined, varied
 from nko_workbench.training.publishing import REHEARSAL_FILE, publish
 from nko_workbench.training.trainer import Schedule, Trainer
-from nko_workbench.training.validation import as_transcribed, hold_out, measure_cer, scorable
+from nko_workbench.training.validation import Heard, as_transcribed, cer_of, hear, measure_cer, scorable
 
 # %% ../../nbs/training/adaptation.ipynb #74bfdb09
 FEWEST_CLIPS = 10
-_HELD_OUT_SHARE = 0.2
+_log = logging.getLogger(__name__)
+_FOLDS = 3
 _SECONDS_TO_LEARN_FROM = 900  # Short input is augmented up to this.
 _MOST_VERSIONS = 10
-_SCHEDULE = Schedule(epochs=6, learning_rate=6e-4, batch_seconds=16, patience=6, averaging=0.2)
+_SCHEDULE = Schedule(epochs=2, learning_rate=5e-4, batch_seconds=16, masking=0.3, averaging=0.2)
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,7 @@ class Adaptation:
     def summary(self) -> str:
         return (
             f"Adapting took the character error rate from {self.cer_before:.1%} to {self.cer_after:.1%} "
-            f"on {self.held_out_clips} of your clips that it did not learn from."
+            f"on {self.held_out_clips} of your clips while they were held out."
         )
 
 
@@ -63,13 +68,27 @@ def _rehearsal(model: Model, cache: FeatureCache) -> list[Example]:
     ]
 
 
-def _lessons(examples: Sequence[Example]) -> list[Example]:
+def _lessons(examples: Sequence[Example], versions: int) -> list[Example]:
+    if not versions:
+        return list(examples)
     augment, chance = Augmenter(tempo=(0.9, 1.3), pitch=(0.93, 1.08)), random.Random(0)
-    versions = min(int(_SECONDS_TO_LEARN_FROM / sum(example.seconds for example in examples)), _MOST_VERSIONS)
     short = [example for example in examples if example.seconds < 3 and " " not in example.label]
     lessons = [varied(example, augment, version) for version in range(versions) for example in examples]
     lessons += [varied(joined(chance.choices(short, k=3)), augment, number) for number in range(len(short))]
-    return [*examples, *examples, *lessons] if versions else list(examples)
+    return [*examples, *examples, *lessons]
+
+
+# %% ../../nbs/training/adaptation.ipynb #035b6cf6
+def _folds(examples: Sequence[Example]) -> list[list[Example]]:
+    """Clips with the same text stay together."""
+    texts = sorted({example.label for example in scorable(examples)} - {""})
+    if len(texts) < _FOLDS:
+        raise UserError(f"Adapting needs at least {_FOLDS} different texts with no unspelt stretch.")
+    random.Random(0).shuffle(texts)
+    fold = {text: position % _FOLDS for position, text in enumerate(texts)}
+    return [
+        [example for example in examples if fold.get(example.label, 0) == number] for number in range(_FOLDS)
+    ]
 
 
 def adapt(clips: Sequence[Clip], output: Path, settings: Settings) -> Adaptation:
@@ -83,31 +102,27 @@ def adapt(clips: Sequence[Clip], output: Path, settings: Settings) -> Adaptation
     examples = [
         as_transcribed(e, settings) for e in usable(clip_examples(clips, model.config.script), model.alphabet)
     ]
-    examples, held, _ = hold_out(
-        examples, _HELD_OUT_SHARE, settings.integer("training.seed"), by_speaker=False
-    )
-    if not any(example.label for example in scorable(held)):
-        raise UserError("No held-out clip has a text that can be scored.")
-    cache, lessons = (
-        FeatureCache(model.encoder, settings.number("training.cache_gigabytes")),
-        _lessons(examples),
-    )
-    cache.fill([*held, *lessons])
-    before = measure_cer(model.head, held, cache, model.alphabet)
-    trainer = Trainer(
-        model.head,
-        model.alphabet,
-        lessons + _rehearsal(model, cache),
-        cache,
-        _SCHEDULE,
-        chosen_device(settings),
-    )
-    # The last epoch is kept whatever it scores: choosing among them would bias the test below.
-    history = trainer.fit(lambda head: measure_cer(head, held, cache, model.alphabet), keep_best=False)
-    result = Adaptation(before, history[-1].cer, len(held))
+    folds, cache = _folds(examples), FeatureCache(model.encoder, settings.number("training.cache_gigabytes"))
+    versions = min(int(_SECONDS_TO_LEARN_FROM / sum(example.seconds for example in examples)), _MOST_VERSIONS)
+    lessons, rehearsal = [_lessons(fold, versions) for fold in folds], _rehearsal(model, cache)
+    cache.fill(list(dict.fromkeys(chain(*lessons))))
+
+    def taught(parts: Sequence[list[Example]]) -> Head:
+        head = copy.deepcopy(model.head)
+        Trainer(
+            head, model.alphabet, [*chain(*parts), *rehearsal], cache, _SCHEDULE, chosen_device(settings)
+        ).fit()
+        return head
+
+    heard: list[Heard] = []
+    for number, fold in enumerate(folds):
+        _log.info("Trying it on part %d of %d.", number + 1, _FOLDS)
+        heard += hear(taught(lessons[:number] + lessons[number + 1 :]), fold, cache, model.alphabet)
+    result = Adaptation(measure_cer(model.head, examples, cache, model.alphabet), cer_of(heard), len(heard))
     if result.cer_after > result.cer_before:
         raise UserError(
             f"{result.summary} That is worse, so nothing was saved. Check the texts, or add more clips."
         )
-    publish(model, output, settings, examples, held, cache, result.summary, history=history)
+    model.head = taught(lessons)
+    publish(model, output, settings, examples, heard, result.summary)
     return result

@@ -8,17 +8,19 @@ __all__ = ["REHEARSAL_FILE", "publish"]
 # %% ../../nbs/training/publishing.ipynb #72c5a915
 import logging
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 
-from nko_workbench.acoustic.model import Model, head_posteriors
+from nko_workbench.acoustic.model import Model
 from nko_workbench.files import read_text, replacing, write_text
 from nko_workbench.language.prior import PRIOR_FILE
 from nko_workbench.settings import Settings
 from nko_workbench.training.checkpoint import Epoch
-from nko_workbench.training.features import Example, FeatureCache
+from nko_workbench.training.features import Example
 from nko_workbench.training.gate import build_prior, fit_gate
 from nko_workbench.training.labels import ANYTHING
+from nko_workbench.training.validation import Heard
 
 # %% ../../nbs/training/publishing.ipynb #c2e7008c
 REHEARSAL_FILE = "rehearsal.opus"
@@ -50,8 +52,7 @@ def publish(
     output: Path,
     settings: Settings,
     examples: Sequence[Example],
-    held_out: Sequence[Example],
-    cache: FeatureCache,
+    held_out: Iterable[Heard],
     summary: str,
     credits: Sequence[str] = (),
     history: Sequence[Epoch] = (),
@@ -63,7 +64,8 @@ def publish(
             folder, _card(model, summary, examples, credits)
         )
         epochs = "".join(f"{number},{loss:.4f},{cer:.4f}\n" for number, loss, cer in history)
-        write_text(folder / "history.csv", f"epoch,loss,cer\n{epochs}")
+        if epochs:
+            write_text(folder / "history.csv", f"epoch,loss,cer\n{epochs}")
         if base:
             cards = [read_text(base / name) for name in ("README.md", "BASE.md") if (base / name).exists()]
             write_text(folder / "BASE.md", "\n".join(cards))
@@ -76,12 +78,10 @@ def publish(
             or sum(len(line.split()) for line in lines) >= _WORDS_FOR_A_NEW_PRIOR
         ):
             build_prior(lines, folder, model.alphabet, model.language)
-        saved = Model.load(
-            folder, settings
-        )  # The gate is fitted on the weights as they were rounded and stored.
+        saved = Model.load(folder, settings)
         pairs = (
-            (head_posteriors(saved.head, cache(example), saved.alphabet), example.text, example.speaker or "")
-            for example in held_out[:_MOST_CALIBRATION_CLIPS]
+            (posteriors, example.text, example.speaker or "")
+            for example, posteriors in islice(held_out, _MOST_CALIBRATION_CLIPS)
         )
         _log.info(
             fit_gate(pairs, folder, saved.model_id, saved.language, "held-out speech", settings).summary

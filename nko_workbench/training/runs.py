@@ -28,7 +28,7 @@ from nko_workbench.training.features import Example, FeatureCache, clip_examples
 from nko_workbench.training.labels import ANYTHING
 from nko_workbench.training.publishing import publish
 from nko_workbench.training.trainer import Schedule, Trainer, standardise
-from nko_workbench.training.validation import hold_out, measure_cer, scorable
+from nko_workbench.training.validation import hear, hold_out, measure_cer, scorable
 
 # %% ../../nbs/training/runs.ipynb #c887ff4c
 _log = logging.getLogger(__name__)
@@ -136,6 +136,7 @@ def train(
     if tested := scorable(tested):
         cer = measure_cer(model.head, tested, cache, model.alphabet)
         summary += f" {cer:.1%} on {len(tested)} test clips, leaving out those with unspelt stretches."
-    publish(model, output, settings, trainer.examples, held, cache, summary, credits, history)
+    heard = hear(model.head, held, cache, model.alphabet)
+    publish(model, output, settings, trainer.examples, heard, summary, credits, history)
     checkpoint.unlink(missing_ok=True)
     return TrainingResult(history, summary)

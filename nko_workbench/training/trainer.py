@@ -167,7 +167,7 @@ class Trainer:
             yield self._step(batch, (epoch + (step + 1) / steps) / self.schedule.epochs)
 
     def fit(
-        self, validate: Callable[[Head], float], checkpoint: Path | None = None, keep_best: bool = True
+        self, validate: Callable[[Head], float] | None = None, checkpoint: Path | None = None
     ) -> list[Epoch]:
         progress = self.progress
         if checkpoint and checkpoint.exists():
@@ -175,14 +175,15 @@ class Trainer:
             _log.info("Resuming after epoch %d.", len(progress.history))
         while len(progress.history) < self.schedule.epochs and progress.stalled_for < self.schedule.patience:
             loss = float(np.mean(list(self._losses(len(progress.history)))))
-            cer = self.accelerator.reduce(
-                torch.tensor(validate(progress.average), device=self.accelerator.device), "mean"
-            )
+            own = (
+                validate(progress.average) if validate else 1.0
+            )  # With equal scores, the last epoch is kept.
+            cer = self.accelerator.reduce(torch.tensor(own, device=self.accelerator.device), "mean")
             epoch = progress.end_epoch(loss, cer.item())
-            if self.accelerator.is_main_process:
+            if validate and self.accelerator.is_main_process:
                 _log.info("Epoch %d: loss %.3f, validation CER %.1f%%", epoch.number, loss, 100 * epoch.cer)
                 if checkpoint:
                     progress.save(checkpoint)
-        self.head.load_state_dict((progress.best if keep_best else progress.average).state_dict())
+        self.head.load_state_dict(progress.best.state_dict())
         self.head.eval()
         return progress.history
