@@ -6,6 +6,7 @@
 __all__ = [
     "read_text",
     "read_json",
+    "is_device",
     "replacing",
     "write_text",
     "refuse_existing",
@@ -46,11 +47,16 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 # %% ../nbs/files.ipynb #56694afa
+def is_device(path: Path) -> bool:
+    """A pipe or a device such as /dev/null, which must be written to and not replaced."""
+    return path.exists() and not (path.is_file() or path.is_dir())
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a name at which to make a file or a new folder, which becomes `path` if the block succeeds."""
-    if path.exists() and not (path.is_file() or path.is_dir()):
-        yield path  # A pipe or a device such as /dev/null must be written to, not replaced.
+    if is_device(path):
+        yield path
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)

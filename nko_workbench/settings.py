@@ -20,6 +20,7 @@ from nko_workbench.files import packaged, read_text
 
 # %% ../nbs/settings.ipynb #f3b6a08e
 _FLAGS = {**configparser.ConfigParser.BOOLEAN_STATES, "oui": True, "non": False}
+_OTHER_PATHS = ("model.name", "script.lexicon", "translation.model")
 
 
 def _read_ini(path: Path) -> dict[str, str]:
@@ -93,6 +94,13 @@ class Settings:
     def names(self, key: str) -> list[str]:
         """A list separated by commas."""
         return [name.strip() for name in self.values[key].split(",") if name.strip()]
+
+    def files(self) -> list[Path]:
+        """The user's own files that these settings name. A model's folder stands for those in it."""
+        keys = [key for key in self.values if key.startswith("agp.") or key in _OTHER_PATHS]
+        named = [Path(name) for key in keys for name in {self.text(key), *self.names(key)} if name]
+        found = (file for path in named for file in (path.iterdir() if path.is_dir() else [path]))
+        return sorted(file for file in found if file.is_file())
 
     @property
     def digest(self) -> str:

@@ -6,9 +6,11 @@
 __all__ = ["Input", "Workbench"]
 
 # %% ../nbs/workbench.ipynb #314b0106
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import hashlib
+from collections.abc import Callable, Container, Generator, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,19 +18,29 @@ from nko_workbench.acoustic.recognisers import load_recogniser
 from nko_workbench.agp.governor import Governor
 from nko_workbench.agp.row import Identity, Provenance, Row
 from nko_workbench.audio.quality import Sound, measure_sound
-from nko_workbench.audio.reading import Samples, file_hash
+from nko_workbench.audio.reading import Samples, check_readable, file_hash
 from nko_workbench.audio.segments import speech_within
 from nko_workbench.corpus.gates import Gates
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import Posteriors
 from nko_workbench.hearing import Stretch, after_silence, stretches, with_distinct_ids
+from nko_workbench.journal import Journal
 from nko_workbench.manifests import Clip, expand_inputs
 from nko_workbench.parallel import ordered_map
 from nko_workbench.settings import Settings
 from nko_workbench.transcript import Rows
+from nko_workbench.translation import Translator
 
 # %% ../nbs/workbench.ipynb #ad226e27
 Input = Path | str | Clip
+_Heard = tuple[Sound | None, Posteriors]
+
+
+class _Found(NamedTuple):
+    stretch: Stretch
+    audio_hash: str
+    key: str
+    """A hash of all that its row depends on."""
 
 
 def _clips(inputs: Iterable[Input | Iterable[Input]]) -> Iterator[Clip]:
@@ -57,57 +69,78 @@ class Workbench:
         self.governor = Governor.load(
             settings, self.model_id, recogniser.folder, recogniser.alphabet, recogniser.language, plugins
         )
+        name = settings.text("translation.model")
+        self.translator = Translator(name, settings.text("translation.language")) if name else None
+        changed = [(file.absolute(), file.stat().st_mtime_ns) for file in settings.files()]
+        self._made_with = repr((self.model_id, settings.digest, changed, plugins))
 
     def transcribe(self, *inputs: Input | Iterable[Input]) -> Rows:
-        """All the rows of these files, folders and manifests."""
-        return Rows(self.stream(*inputs))
+        """All the rows of these files, folders and manifests. A bad file is refused before any work."""
+        clips = list(_clips(inputs))
+        for path in dict.fromkeys(clip.path for clip in clips[1:]):
+            check_readable(path)
+        return Rows(self.stream(clips))
 
     def stream(
-        self, *inputs: Input | Iterable[Input], on_error: Callable[[UserError], None] | None = None
-    ) -> Iterator[Row]:
-        """Rows as they finish. A file that cannot be read raises an error, or is passed to `on_error`."""
-        found = self._stretches(with_distinct_ids(_clips(inputs)), on_error)
-        hashed = lru_cache(maxsize=1024)(file_hash)
-        for stretch, sound, posteriors in self._heard(found):
-            if stretch.whole or posteriors.greedy():
-                yield self._row(stretch, sound, posteriors, hashed(stretch.clip.path))
+        self,
+        *inputs: Input | Iterable[Input],
+        on_error: Callable[[UserError], None] | None = None,
+        journal: Journal | None = None,
+    ) -> Generator[Row, None, None]:
+        """Rows as they finish. A file that cannot be read raises an error, or is passed to `on_error`.
 
-    def _stretches(
-        self, clips: list[Clip], on_error: Callable[[UserError], None] | None
-    ) -> Iterator[Stretch]:
+        New rows go into the `journal`, and those that it already has are not made again.
+        """
+        found = self._found(with_distinct_ids(_clips(inputs)), on_error)
+        for each, heard in self._heard(found, journal or ()):
+            if journal and each.key in journal:
+                yield journal.take(each.key)
+            elif heard and (each.stretch.whole or heard[1].greedy()):
+                row = self._row(each.stretch, *heard, each.audio_hash)
+                if journal is not None:
+                    journal.add(each.key, row)
+                yield row
+
+    def _found(self, clips: list[Clip], on_error: Callable[[UserError], None] | None) -> Iterator[_Found]:
+        hashed = lru_cache(maxsize=1024)(file_hash)
         for clip in clips:
             try:
-                yield from stretches(clip, self.settings)
+                for stretch in stretches(clip, self.settings):
+                    audio_hash = hashed(clip.path)
+                    cause = (self._made_with, clip, clip.path.absolute(), audio_hash, stretch.row_id)
+                    yield _Found(stretch, audio_hash, hashlib.sha256(repr(cause).encode()).hexdigest()[:32])
             except (UserError, OSError) as error:
                 if on_error is None:
                     raise
                 on_error(UserError(str(error)))
 
-    def _heard(self, found: Iterable[Stretch]) -> Iterator[tuple[Stretch, Sound, Posteriors]]:
+    def _heard(self, found: Iterable[_Found], done: Container[str]) -> Iterator[tuple[_Found, _Heard | None]]:
+        def hear(each: _Found) -> tuple[_Found, _Heard | None]:
+            return each, None if each.key in done else self._hear(each.stretch, self.recogniser.posteriors)
+
         if not self.settings.flag("model.test_time_training"):
-            return ordered_map(lambda stretch: self._hear(stretch, self.recogniser.posteriors), found)
+            yield from ordered_map(hear, found)
+            return
         from nko_workbench.training.test_time import SpeakerLearner
 
         learner = SpeakerLearner(self.recogniser)
-        return (
-            self._hear(stretch, learner.for_speaker(stretch.clip.speaker or stretch.clip.path))
-            for stretch in found
-        )
+        for each in found:  # What is done is heard again, since later rows depend on what it teaches.
+            clip = each.stretch.clip
+            yield each, self._hear(each.stretch, learner.for_speaker(clip.speaker or clip.path))
 
-    def _hear(
-        self, stretch: Stretch, recognise: Callable[[Samples], Posteriors]
-    ) -> tuple[Stretch, Sound, Posteriors]:
-        samples, lead = stretch.samples, 0.0
-        speech = speech_within(samples, self.settings) if stretch.whole else None
-        if speech:
+    def _hear(self, stretch: Stretch, recognise: Callable[[Samples], Posteriors]) -> _Heard:
+        alphabet, samples, lead = self.recogniser.alphabet, stretch.samples, 0.0
+        nothing = Posteriors(np.zeros((0, len(alphabet.symbols)), np.float32), alphabet, 0.02)
+        if stretch.whole:
+            if not (speech := speech_within(samples, self.settings)):
+                return None, nothing
             samples, lead = speech.samples, speech.start
         sound = measure_sound(samples)
-        if (speech or not stretch.whole) and sound.holds_speech(self.settings):
-            return stretch, sound, after_silence(recognise(samples), lead)
-        alphabet = self.recogniser.alphabet
-        return stretch, sound, Posteriors(np.zeros((0, len(alphabet.symbols)), np.float32), alphabet, 0.02)
+        return sound, after_silence(recognise(samples), lead) if sound.holds_speech(
+            self.settings
+        ) else nothing
 
-    def _row(self, stretch: Stretch, sound: Sound, posteriors: Posteriors, audio_hash: str) -> Row:
+    def _row(self, stretch: Stretch, sound: Sound | None, posteriors: Posteriors, audio_hash: str) -> Row:
         clip, (start, end) = stretch.clip, (round(stretch.start, 3), round(stretch.end, 3))
         split, episode = (
             str(value) if (value := clip.extra.get(key)) else None for key in ("split", "episode")
@@ -130,6 +163,6 @@ class Workbench:
             synthetic=str(clip.extra.get("synthetic")).lower() in ("true", "1", "yes"),
         )
         reference = clip.text if stretch.whole else None
-        return self.gates.apply(
-            self.governor.govern(posteriors, identity, provenance, reference, stretch.samples), sound
-        )
+        row = self.governor.govern(posteriors, identity, provenance, reference, stretch.samples)
+        row = self.gates.apply(row, sound)
+        return self.translator.translate(row) if self.translator else row

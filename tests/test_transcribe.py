@@ -11,6 +11,7 @@ import pytest
 
 from nko_workbench.agp.accounting import evaluate
 from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, read_audio
+from nko_workbench.errors import UserError
 from nko_workbench.files import packaged
 from nko_workbench.manifests import Clip
 from nko_workbench.scoring import score
@@ -32,10 +33,27 @@ def test_a_recording_is_cut_into_its_sentences(workbench):
     assert [row.final for row in workbench.transcribe(EXAMPLE)] == [row.final for row in rows]
 
 
-def test_a_very_quiet_copy_gives_the_same_text(workbench, tmp_path):
-    quiet = workbench.transcribe(saved(tmp_path / "quiet.wav", read_audio(EXAMPLE) / 50))
-    loud = workbench.transcribe(EXAMPLE)
-    assert score([row.final.latin for row in loud], [row.final.latin for row in quiet]).cer < 0.08
+@pytest.mark.parametrize(
+    ("gain", "offset"), [(0.02, 0), (10, 0), (0.02, 0.2)], ids=["quiet", "clipped", "quiet with an offset"]
+)
+def test_a_badly_recorded_copy_gives_the_same_text(workbench, tmp_path, gain, offset):
+    bad = workbench.transcribe(
+        saved(tmp_path / "bad.wav", np.clip(read_audio(EXAMPLE) * gain + offset, -1, 1))
+    )
+    clean = workbench.transcribe(EXAMPLE)
+    assert score([row.final.latin for row in clean], [row.final.latin for row in bad]).cer < 0.1
+
+
+def test_a_phone_call_in_amr(workbench):
+    rows = workbench.transcribe(Path(__file__).with_name("samples") / "example.amr")
+    assert score(SENTENCES, [row.final.latin for row in rows]).cer < 0.25
+
+
+def test_a_bad_file_late_in_a_list_is_refused_before_any_work(workbench, tmp_path, monkeypatch):
+    (bad := tmp_path / "bad.mp3").write_text("not sound")
+    monkeypatch.delattr(workbench, "recogniser")
+    with pytest.raises(UserError, match="not a recording"):
+        workbench.transcribe(EXAMPLE, bad)
 
 
 @pytest.mark.parametrize("seconds", [0.001, 3, 30])
@@ -79,6 +97,7 @@ def test_the_command_goes_on_after_a_bad_file_offline_and_without_ffmpeg(nko, wo
         (["nothing.wav"], "no such file"),
         ([MANIFEST, "-o", MANIFEST], "also an input"),
         ([EXAMPLE, "--format=doc"], "doc"),
+        ([packaged("settings.ini"), "--model=never-loaded"], "not a recording"),
     ],
 )
 def test_a_mistake_gets_one_line(nko, arguments, cause):

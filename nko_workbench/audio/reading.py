@@ -7,8 +7,10 @@ __all__ = [
     "SAMPLE_RATE",
     "BLOCK_SECONDS",
     "Samples",
+    "open_media",
     "read_blocks",
     "read_audio",
+    "check_readable",
     "encode_audio",
     "as_frame",
     "file_hash",
@@ -20,12 +22,14 @@ import io
 import logging
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, cast
 
 import av
 import numpy as np
 from av.container import InputContainer
+from av.stream import Disposition
 from numpy.typing import NDArray
 
 from nko_workbench.errors import UserError
@@ -38,8 +42,19 @@ _log = logging.getLogger(__name__)
 
 
 # %% ../../nbs/audio/reading.ipynb #58aa311a
+def _centred(pieces: Iterator[tuple[float | None, Samples]]) -> Iterator[tuple[float | None, Samples]]:
+    offset: Samples | None = None
+    for time, channels in pieces:
+        channels = np.nan_to_num(channels, posinf=0, neginf=0)
+        if channels.shape[1] > SAMPLE_RATE // 4:
+            mean = channels.mean(axis=1, keepdims=True)
+            if offset is not None or (np.abs(mean) > channels.std(axis=1, keepdims=True)).any():
+                offset = mean
+        yield time, channels - offset if offset is not None and len(offset) == len(channels) else channels
+
+
+# %% ../../nbs/audio/reading.ipynb #cb499352
 def _mix_down(channels: Samples) -> Samples:
-    channels = np.nan_to_num(channels, posinf=0, neginf=0)
     if len(channels) == 1:
         return channels.reshape(-1)
     products = channels @ channels.T
@@ -51,21 +66,43 @@ def _mix_down(channels: Samples) -> Samples:
     return np.asarray(weights.astype(np.float32) @ channels)
 
 
-# %% ../../nbs/audio/reading.ipynb #cb499352
+# %% ../../nbs/audio/reading.ipynb #251b25fa
+def _ends_within_ogg_page(path: Path) -> bool:
+    """Ogg, the format of voice notes, states no length. But each page lists the sizes of its parts."""
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - 2**16, 0))
+        page = file.read().rpartition(b"OggS\0")[2]
+    return len(page) < 22 or len(page) < 22 + page[21] + sum(page[22 : 22 + page[21]])
+
+
+def _is_cut_short(container: InputContainer, path: Path, seconds_read: float) -> bool:
+    if container.format.name == "ogg":
+        return _ends_within_ogg_page(path)
+    stated = (container.duration or 0) / av.time_base
+    # The length of a bare stream, such as MP3, may be a guess from its first frames.
+    return 0 < seconds_read < (stated - 1 if "matroska" in container.format.name else 0.9 * stated)
+
+
 def _frames(container: InputContainer, path: Path) -> Iterator[av.AudioFrame]:
-    stream, damaged, last = container.streams.audio[0], False, 0
+    tracks, damaged, last = container.streams.audio, False, 0.0
+    stream = next((track for track in tracks if Disposition.default in track.disposition), tracks[0])
     try:
-        for packet in container.demux(stream):
+        for packet in container.demux():
+            if packet.pts is not None and packet.time_base:
+                last = max(last, (packet.pts + (packet.duration or 0)) * float(packet.time_base))
+            if packet.stream is not stream:
+                continue
             damaged |= packet.is_corrupt
-            last = max(last, (packet.pts or 0) + (packet.duration or 0) - (stream.start_time or 0))
             try:
                 yield from packet.decode()
             except av.FFmpegError:
                 damaged = True
     except av.FFmpegError:
         damaged = True
-    if damaged or 0 < last < 0.9 * (stream.duration or 0):
+    if damaged or _is_cut_short(container, path, last):
         _log.warning("%s is damaged or cut short. Only what can be read is used.", path)
+    if len(tracks) > 1:
+        _log.warning("%s has %d sound tracks. Only its main one is used.", path, len(tracks))
 
 
 def _resampled(frames: Iterator[av.AudioFrame], origin: float) -> Iterator[tuple[float | None, Samples]]:
@@ -92,7 +129,7 @@ def _pieces(container: InputContainer, path: Path, start: float) -> Iterator[Sam
     if seeking:  # A second early, so that the decoder has settled by `start`.
         container.seek(round((origin + start - 1) * av.time_base))
     first, position = round(start * SAMPLE_RATE), 0
-    for time, channels in _resampled(_frames(container, path), origin):
+    for time, channels in _centred(_resampled(_frames(container, path), origin)):
         place = position if time is None else round(time * SAMPLE_RATE)
         if seeking:
             position, seeking = min(place, first), False
@@ -105,32 +142,47 @@ def _pieces(container: InputContainer, path: Path, start: float) -> Iterator[Sam
         position += channels.shape[1]
 
 
-def read_blocks(path: Path, start: float = 0, duration: float | None = None) -> Iterator[Samples]:
-    """The file's sound in blocks of about 30 seconds, so that memory does not grow with its length."""
+@contextmanager
+def open_media(path: Path) -> Iterator[InputContainer]:
     if not path.is_file():
         raise UserError(f"{path}: no such file.")
-    if path.stat().st_size == 0:
+    if (size := path.stat().st_size) == 0:
         raise UserError(f"{path} is empty.")
+    with path.open("rb") as file:
+        head, options = file.read(8), {"protocol_whitelist": "none"}
+        file.seek(0)
+        # A recorder whose battery dies leaves more sound in a WAV file than its header says.
+        if head.startswith(b"RIFF") and int.from_bytes(head[4:], "little") + 10_000 < size:
+            options["ignore_length"] = "1"
+        try:
+            with av.open(file, "r", options=options, metadata_errors="ignore") as container:
+                yield container
+        except av.FFmpegError as error:
+            if head.endswith(b"ftyp"):
+                raise UserError(
+                    f"{path} is cut short or damaged, and this format needs the whole file."
+                ) from None
+            raise UserError(
+                f"{path} is not a recording or video that can be read ({error.strerror})."
+            ) from None
+
+
+def read_blocks(path: Path, start: float = 0, duration: float | None = None) -> Iterator[Samples]:
+    """The file's sound in blocks of about 30 seconds, so that memory does not grow with its length."""
     wanted = 2**62 if duration is None else round(duration * SAMPLE_RATE)
     block: list[Samples] = []
     total = 0
-    try:
-        with (
-            path.open("rb") as file,
-            av.open(file, "r", options={"protocol_whitelist": "none"}, metadata_errors="ignore") as container,
-        ):
-            if not container.streams.audio:
-                raise UserError(f"{path} has no sound track.")
-            for piece in _pieces(container, path, start):
-                block.append(piece[: wanted - total])
-                total += len(block[-1])
-                if total == wanted:
-                    break
-                if len(block) > BLOCK_SECONDS:
-                    yield np.concatenate(block)
-                    block = []
-    except av.FFmpegError as error:
-        raise UserError(f"{path} is not a recording or video that can be read ({error.strerror}).") from None
+    with open_media(path) as container:
+        if not container.streams.audio:
+            raise UserError(f"{path} has no sound track.")
+        for piece in _pieces(container, path, start):
+            block.append(piece[: wanted - total])
+            total += len(block[-1])
+            if total == wanted:
+                break
+            if len(block) > BLOCK_SECONDS:
+                yield np.concatenate(block)
+                block = []
     if total == 0:
         raise UserError(f"{path} holds no sound" + (f" after {start:g} s." if start else "."))
     if block:
@@ -141,7 +193,12 @@ def read_audio(path: Path, start: float = 0, duration: float | None = None) -> S
     return np.concatenate(list(read_blocks(path, start, duration)))
 
 
-# %% ../../nbs/audio/reading.ipynb #cb151594
+# %% ../../nbs/audio/reading.ipynb #22164062
+def check_readable(path: Path) -> None:
+    """Raise now what reading the file would raise at its start."""
+    read_audio(path, duration=1 / SAMPLE_RATE)
+
+
 def encode_audio(
     samples: Samples, kind: Literal["wav", "flac", "opus"] = "wav", bit_rate: int = 24_000
 ) -> bytes:

@@ -63,9 +63,6 @@ def demo(
 
     from nko_workbench.demo.app import create_app
     from nko_workbench.demo.service import Service
-    from nko_workbench.translation import Translator
     from nko_workbench.workbench import Workbench
 
-    name = chosen.text("translation.model")
-    translator = Translator(name, chosen.text("translation.language")) if name else None
-    server.run(create_app(Service(Workbench(model, chosen), store, translator), server.login, languages))
+    server.run(create_app(Service(Workbench(model, chosen), store), server.login, languages))

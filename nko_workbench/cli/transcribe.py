@@ -8,7 +8,9 @@ __all__ = ["app", "transcribe"]
 # %% ../../nbs/cli/transcribe.ipynb #0fd7e632
 import logging
 import sys
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -25,11 +27,12 @@ from nko_workbench.cli.govern import (
 )
 from nko_workbench.cli.options import ModelOption, OutputOption, SettingsOption
 from nko_workbench.errors import UserError
-from nko_workbench.files import refuse_overwrite
+from nko_workbench.files import is_device, refuse_overwrite
 from nko_workbench.settings import Settings
 
 if TYPE_CHECKING:
     from nko_workbench.agp.row import Row
+    from nko_workbench.journal import Journal
 
 # %% ../../nbs/cli/transcribe.ipynb #8b7406b2
 app = typer.Typer()
@@ -52,6 +55,35 @@ def _counted(rows: Iterable["Row"], failures: list[UserError], show_progress: bo
         _log.info("No speech was found.")
     elif guessed:
         _log.info("Machine-made text. The tones of %d of its %d words are guessed.", guessed, words)
+
+
+def _require_one_readable(recordings: Iterable[Path], report: Callable[[UserError], None]) -> None:
+    """Asked before the model is loaded, which may mean a long download."""
+    from nko_workbench.audio.reading import check_readable
+
+    errors = []
+    for path in dict.fromkeys(recordings):
+        try:
+            return check_readable(path)
+        except (UserError, OSError) as error:
+            errors.append(UserError(str(error)))
+    for each in errors:
+        report(each)
+    raise typer.Exit(1)
+
+
+@contextmanager
+def _journal_for(output: Path) -> Iterator["Journal"]:
+    from nko_workbench.journal import Journal, journal_beside
+
+    with Journal(journal_beside(output)) as journal:
+        try:
+            yield journal
+        finally:
+            if journal:
+                _log.info(
+                    "%d rows are kept in %s. The same command goes on from them.", len(journal), journal.path
+                )
 
 
 @app.command()
@@ -89,42 +121,43 @@ def transcribe(
 
     settings = Settings.load(settings_file).override(
         agp_overrides(policy, glossary, calibration, risk, lanes, prior)
-        | {"script.variety": variety, "translation.model": translate, "translation.language": translate_to}
+        | {"model.name": model, "script.variety": variety}
+        | {"translation.model": translate, "translation.language": translate_to}
     )
     if trace and (format or output):
         raise UserError(
             "--trace prints to the screen. For a file with the traces, use --format html or jsonl."
         )
     clips, format = expand_inputs(inputs), format_for(output, format)
-    recordings, options = (
-        [clip.path for clip in clips],
-        [settings_file, calibration, *(policy or ()), *(glossary or ())],
-    )
+    recordings = [clip.path for clip in clips]
     check_destination(recordings, output, format)
-    refuse_overwrite(
-        output, [*inputs, *recordings, *filter(None, options)] if not (output and output.is_dir()) else []
-    )
-
-    from nko_workbench.workbench import Workbench
-
+    if output and not output.is_dir():
+        refuse_overwrite(output, [*inputs, *recordings, *settings.files(), *filter(None, [settings_file])])
     failures: list[UserError] = []
 
     def report(error: UserError) -> None:
         failures.append(error)
         _log.error("nko: %s", error)
 
-    rows = Workbench(model, settings).stream(clips, on_error=report)
-    if translator := settings.text("translation.model"):
-        from nko_workbench.translation import Translator
+    def rows(journal: "Journal | None" = None) -> Iterator["Row"]:
+        from nko_workbench.workbench import Workbench
 
-        rows = map(Translator(translator, settings.text("translation.language")).translate, rows)
-    rows = _counted(rows, failures, show_progress=bool(output) or not sys.stdout.isatty())
-    if output:
-        save(rows, output, format)
+        stream = Workbench(settings=settings).stream(clips, on_error=report, journal=journal)
+        return _counted(stream, failures, show_progress=bool(output) or not sys.stdout.isatty())
+
+    _require_one_readable(recordings, report)
+    if output and is_device(output):
+        save(rows(), output, format)
+    elif output:
+        with _journal_for(output) as journal:
+            deque(rows(journal), maxlen=0)
+            save(journal.rows(), output, format)
+            if not failures:  # Otherwise the run is made again, once the bad file has been replaced.
+                journal.discard()
     else:
         from nko_workbench.views.trace import trace_text
 
-        for piece in (f"{trace_text(row)}\n\n" for row in rows) if trace else render(rows, format):
+        for piece in (f"{trace_text(row)}\n\n" for row in rows()) if trace else render(rows(), format):
             sys.stdout.buffer.write(piece.encode())
             sys.stdout.buffer.flush()
     if failures:

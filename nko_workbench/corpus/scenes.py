@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from nko_workbench.acoustic.hub import model_files
 from nko_workbench.agp.row import Scene
+from nko_workbench.audio.reading import open_media
 from nko_workbench.corpus.hooks import hookimpl, registered
 from nko_workbench.errors import UserError, require_extra
 from nko_workbench.settings import Settings
@@ -35,12 +36,8 @@ class SceneReader:
 
 def frame_at(path: Path, seconds: float) -> Picture | None:
     """None if the file has no moving picture there. The cover of an MP3 is not a scene."""
-    options = {"protocol_whitelist": "none"}
     try:
-        with (
-            path.open("rb") as file,
-            av.open(file, "r", options=options, metadata_errors="ignore") as container,
-        ):
+        with open_media(path) as container:
             still = av.stream.Disposition.attached_pic
             if not (videos := [video for video in container.streams.video if not video.disposition & still]):
                 return None
@@ -51,7 +48,7 @@ def frame_at(path: Path, seconds: float) -> Picture | None:
                     scale = min(1, _LONGEST_SIDE / max(frame.width, frame.height))
                     small = frame.reformat(round(frame.width * scale), round(frame.height * scale), "rgb24")
                     return np.asarray(small.to_ndarray(), np.uint8)
-    except av.FFmpegError:
+    except UserError:
         pass  # A damaged picture is no reason to lose the sound.
     return None
 

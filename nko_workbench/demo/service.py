@@ -9,7 +9,6 @@ __all__ = ["Service"]
 import logging
 import threading
 import time
-from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -23,7 +22,6 @@ from nko_workbench.demo.recordings import Recording, Recordings
 from nko_workbench.errors import UserError
 from nko_workbench.files import replacing
 from nko_workbench.manifests import Clip
-from nko_workbench.translation import Translator
 from nko_workbench.workbench import Workbench
 
 # %% ../../nbs/demo/service.ipynb #24915483
@@ -35,12 +33,12 @@ def _from_source(row: Row, source: str) -> Row:
 
 
 class Service:
-    def __init__(self, workbench: Workbench, corpus: Corpus, translator: Translator | None = None) -> None:
-        self.workbench, self.corpus, self.translator = workbench, corpus, translator
+    def __init__(self, workbench: Workbench, corpus: Corpus) -> None:
+        self.workbench, self.corpus = workbench, corpus
         self.settings = workbench.settings
         self.recordings = Recordings(self.settings)
         self._worker = ThreadPoolExecutor(1)
-        self._training = threading.Lock()
+        self._training, self._saving = threading.Lock(), threading.Lock()
 
     def start(self, recording: Recording, path: Path, cleanup: ExitStack | None = None) -> None:
         """Its rows appear in `recording.rows` as they finish. `cleanup` is closed after the last."""
@@ -50,7 +48,7 @@ class Service:
     def _transcribe(self, recording: Recording, path: Path, cleanup: ExitStack) -> None:
         clip = Clip(path, recording.stem, extra={"synthetic": recording.synthetic})
         try:
-            with cleanup, closing(self._rows(clip)) as rows:
+            with cleanup, closing(self.workbench.stream(clip)) as rows:
                 while not recording.dropped and (row := next(rows, None)):
                     recording.rows.append(_from_source(row, recording.name))
         except Exception:  # Nobody awaits this thread, and the visitor must not wait for ever.
@@ -58,17 +56,25 @@ class Service:
             recording.failed = True
         recording.finished = True
 
-    def _rows(self, clip: Clip) -> Generator[Row, None, None]:
-        for row in self.workbench.stream(clip):
-            yield self.translator.translate(row) if self.translator else row
-
     def save(self, recording: Recording) -> None:
         """Keep its sound beside the corpus, and put its rows in the review queue."""
         if recording.synthetic or recording.failed or not (recording.finished and recording.rows):
             raise UserError("Only a finished transcript of your own recording can be kept.")
         path = self._beside_corpus("media") / f"{recording.stem}-{recording.audio_hash[:10]}.wav"
-        with replacing(path) as draft:
-            draft.write_bytes(encode_audio(recording.samples()))
+        sound = encode_audio(recording.samples())
+        with self._saving:
+            # The folder also holds the owner's downloads, whose names have no hyphen.
+            others = (file for file in path.parent.glob("*-*.wav") if file != path)
+            room = 1e6 * self.settings.integer("demo.kept_megabytes") - sum(
+                file.stat().st_size for file in others
+            )
+            if len(sound) > room:
+                _log.warning(
+                    "A recording was not kept, since %s is full. See demo.kept_megabytes.", path.parent
+                )
+                raise UserError("There is no room to keep more recordings. You can still download the text.")
+            with replacing(path) as draft:
+                draft.write_bytes(sound)
         add_rows(self.corpus, (_from_source(row, str(path)) for row in recording.rows))
         recording.saved = True
 

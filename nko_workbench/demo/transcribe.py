@@ -13,7 +13,7 @@ import gradio as gr
 
 from nko_workbench.demo.recordings import Recording
 from nko_workbench.demo.routes import too_large
-from nko_workbench.demo.widgets import Page, Updates, pane, widget
+from nko_workbench.demo.widgets import UNPROMPTED, Page, Updates, pane, widget
 from nko_workbench.exports.formats import FORMATS
 from nko_workbench.views.markup import fill
 from nko_workbench.views.rows import row_html
@@ -38,7 +38,7 @@ class TranscribeTab:
                 say("transcribe.delete"), variant="stop", elem_id="delete", scale=1, min_width=120
             )
         self.fate = pane("fate")
-        widget(self._about, elem_id="about")
+        gr.on(None, self._about, None, widget(self._about(), elem_id="about"), **UNPROMPTED)
         outputs = [self.token, self.rows, self.actions, self.keep, self.fate]
         recorder.upload(self._follow, self.token, outputs, trigger_mode="multiple", show_progress="hidden")
         self.keep.click(self._save, self.token, outputs, show_progress="hidden")
@@ -46,7 +46,7 @@ class TranscribeTab:
 
     def _about(self) -> str:
         """Asked at every visit, since a reviewer may have changed the model."""
-        summary, translator = self.service.workbench.recogniser.summary, self.service.translator
+        summary, translator = self.service.workbench.recogniser.summary, self.service.workbench.translator
         return fill("demo/about", self.say, summary=summary, translator=translator and translator.name)
 
     def _follow(self, earlier: str | None, event: gr.EventData) -> Iterator[Updates]:

@@ -5,7 +5,7 @@ import av
 import numpy as np
 import pytest
 
-from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, read_audio, read_blocks
+from nko_workbench.audio.reading import SAMPLE_RATE, as_frame, encode_audio, read_audio, read_blocks
 from nko_workbench.errors import UserError
 
 
@@ -51,12 +51,6 @@ def test_every_format_gives_the_same_sound(tmp_path, name, codec, rate, layout):
     assert likeness(samples, chirp(3)) > 0.95
 
 
-def test_amr_is_read(tmp_path):
-    """PyAV cannot write AMR, so this is 100 frames of 20 ms with arbitrary content."""
-    (path := tmp_path / "call.amr").write_bytes(b"#!AMR\n" + (b"\x3c" + bytes(range(31))) * 100)
-    assert len(read_audio(path)) == 2 * SAMPLE_RATE
-
-
 @pytest.mark.parametrize("other", [-1, 0], ids=["reversed", "dead"])
 def test_a_bad_channel_does_not_cancel_the_voice(tmp_path, other):
     path = record(
@@ -92,7 +86,15 @@ def test_long_files_come_in_blocks(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "codec"), [("a.flac", "flac"), ("a.wav", "pcm_s16le"), ("a.mp3", "libmp3lame")]
+    ("name", "codec"),
+    [
+        ("a.flac", "flac"),
+        ("a.wav", "pcm_s16le"),
+        ("a.mp3", "libmp3lame"),
+        ("a.opus", "libopus"),
+        ("a.webm", "libopus"),
+        ("a.aac", "aac"),
+    ],
 )
 def test_a_truncated_download_keeps_its_start_and_says_so(tmp_path, caplog, name, codec):
     path = record(tmp_path / name, chirp(10)[None], SAMPLE_RATE, codec)
@@ -101,6 +103,42 @@ def test_a_truncated_download_keeps_its_start_and_says_so(tmp_path, caplog, name
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     assert 3 < len(read_audio(path)) / SAMPLE_RATE < 7
     assert "cut short" in caplog.text
+
+
+def test_half_an_m4a_has_no_index_and_says_so(tmp_path):
+    path = record(tmp_path / "a.m4a", chirp(4)[None], SAMPLE_RATE, "aac")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(UserError, match="needs the whole file"):
+        read_audio(path)
+
+
+def test_a_wav_whose_header_was_never_finished_is_read_to_its_end(tmp_path):
+    first_second, whole = encode_audio(chirp(5)[:SAMPLE_RATE]), encode_audio(chirp(5))
+    (path := tmp_path / "a.wav").write_bytes(first_second + whole[len(first_second) :])
+    assert read_audio(path) == pytest.approx(chirp(5), abs=1e-4)
+
+
+def test_a_constant_offset_is_taken_out_before_channels_are_compared(tmp_path):
+    quiet = chirp(2.1) / 10
+    path = record(tmp_path / "a.wav", np.stack([quiet, -quiet]) + 0.2, SAMPLE_RATE, "pcm_f32le", "stereo")
+    assert np.abs(read_audio(path)) == pytest.approx(np.abs(quiet), abs=1e-3)
+
+
+def test_a_video_gives_its_main_sound_track_at_its_own_time(tmp_path, caplog):
+    with av.open(str(path := tmp_path / "a.mkv"), "w") as container:
+        video = container.add_stream("mpeg4", rate=1, width=16, height=16)
+        mute, main = (container.add_stream("flac", SAMPLE_RATE, layout="mono") for _ in range(2))
+        main.disposition = av.stream.Disposition.default
+        for second in range(6):
+            picture = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8))
+            picture.pts = second
+            container.mux(video.encode(picture))
+        for track, samples in ((mute, 0 * chirp(2)), (main, chirp(2))):
+            (frame := as_frame(samples)).pts = SAMPLE_RATE
+            container.mux([*track.encode(frame), *track.encode(None)])
+        container.mux(video.encode(None))
+    assert read_audio(path) == pytest.approx(np.pad(chirp(2), (SAMPLE_RATE, 0)), abs=1e-3)
+    assert caplog.messages == [f"{path} has 2 sound tracks. Only its main one is used."]
 
 
 @pytest.mark.parametrize(

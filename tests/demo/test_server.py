@@ -58,6 +58,19 @@ def test_an_upload_leaves_nothing_on_disk_until_it_is_saved(demo, client, speech
     assert queue(demo.service.corpus)
 
 
+def test_visitors_cannot_fill_the_disk(demo, client, speech, tmp_path, monkeypatch):
+    monkeypatch.setattr(demo.service, "settings", demo.service.settings.override({"demo.kept_megabytes": 1}))
+    padded = (np.pad(read_audio(speech), (0, seconds * SAMPLE_RATE)) for seconds in (12, 13))
+    first, second = (transcribed(demo, send(client, encode_audio(samples))) for samples in padded)
+    demo.service.save(first)
+    with pytest.raises(UserError, match="no room"):
+        demo.service.save(second)
+    demo.service.save(first)
+    assert len(list((tmp_path / "corpus.db.media").iterdir())) == 1
+    assert len(list(demo.service.corpus.rows())) == len(first.rows)
+    assert client.get(f"/recordings/{second.token}/text").text.strip()
+
+
 def test_a_voice_note_gives_the_rows_that_python_gives(demo, client):
     note = packaged("assets/example.opus")
     rows = transcribed(demo, send(client, note.read_bytes())).rows
@@ -111,11 +124,10 @@ def test_other_sites_and_gradios_file_routes_are_shut_out(demo, client, speech):
     assert client.get(f"/en/gradio_api/file={speech}").status_code == 404
     assert client.post("/en/gradio_api/upload", files={"files": b"x"}).status_code == 404
     file = {"path": f"{demo.url}/manifest.json", "meta": {"_type": "gradio.FileData"}}
-    for value, status in [(file, 400), ("x" * 300_000, 413)]:
-        assert (
-            client.post("/en/gradio_api/queue/join", json={"data": [value], "fn_index": 0}).status_code
-            == status
-        )
+    for route in ("queue/join", "run/predict"):
+        for value, status in [(file, 400), ("x" * 300_000, 413)]:
+            event = {"data": [value], "fn_index": 0}
+            assert client.post(f"/en/gradio_api/{route}", json=event).status_code == status
 
 
 def test_unused_recordings_are_dropped_and_a_full_memory_pushes_nobody_out():
