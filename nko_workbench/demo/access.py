@@ -64,7 +64,7 @@ _MAX_EVENT_BYTES = 200_000
 _OPEN_ROUTES = re.compile(
     r"/(|favicon\.ico|manifest\.json|login|corpus/audio|recordings(/[\w./-]+)?)"
     r"|/[\w-]+(/(|config|theme\.css|(assets|static)/.+))?"
-    r"|/[\w-]+/gradio_api/(info|app_id|queue/(join|data)|heartbeat/\w+)"
+    r"|/[\w-]+/gradio_api/(info|app_id|run/predict|queue/(join|data)|heartbeat/\w+)"
 )
 _HEADERS = {
     "Content-Security-Policy": (
@@ -97,7 +97,7 @@ async def _refusal(request: Request, login: Login) -> tuple[int, str] | None:
         return 403, "Another site may not use the demo."
     if path != "/recordings" and int(request.headers.get("content-length", 2**62)) > _MAX_EVENT_BYTES:
         return 413, "The request is too large."
-    if path.endswith("/queue/join") and not await _is_plain_event(request):
+    if "/gradio_api/" in path and not await _is_plain_event(request):
         return 400, "An event may carry plain values only."
     return None
 

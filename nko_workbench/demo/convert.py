@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import gradio as gr
 
-from nko_workbench.demo.widgets import Page, keyboard, pane, widget
+from nko_workbench.demo.widgets import UNPROMPTED, Page, keyboard, pane, widget
 from nko_workbench.errors import UserError
 from nko_workbench.script.direction import has_nko
 from nko_workbench.script.letters import Script
@@ -69,4 +69,4 @@ def convert_tab(page: Page) -> None:
         return [fill("demo/converted", say, other=other, old=old, letters=letters)]
 
     triggers = [box.change, with_tones.change]
-    gr.on(triggers, convert, [box, with_tones], result, trigger_mode="always_last", show_progress="hidden")
+    gr.on(triggers, convert, [box, with_tones], result, **UNPROMPTED)

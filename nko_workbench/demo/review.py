@@ -15,7 +15,8 @@ from nko_workbench.corpus.priority import why_queued
 from nko_workbench.corpus.review import accept, edit, exclude, queue
 from nko_workbench.demo.adapt import AdaptPanel
 from nko_workbench.demo.convert import converted
-from nko_workbench.demo.widgets import Page, Updates, keyboard, pane, widget
+from nko_workbench.demo.widgets import UNPROMPTED, Page, Updates, keyboard, pane, widget
+from nko_workbench.errors import UserError
 from nko_workbench.scoring import tidy
 from nko_workbench.script.direction import has_nko
 from nko_workbench.views.markup import fill
@@ -49,7 +50,7 @@ class ReviewTab:
             AdaptPanel(page)
         self.outputs = [self.row_id, self.card, self.editor, self.text, self.preview, self.accept, self.back]
         deciding = [self.row_id, self.text, self.script, self.sitting]
-        on_opening(self._open, deciding, self.outputs, show_progress="hidden")
+        on_opening(self._open, deciding, self.outputs, **UNPROMPTED)
         for triggers, action in [
             ([self.accept.click, self.text.submit], self._accept),
             ([self.exclude.click], self._exclude),
@@ -58,7 +59,7 @@ class ReviewTab:
         ]:
             gr.on(triggers, action, deciding, self.outputs, show_progress="hidden")
         self.script.input(self._switch, deciding[:3], self.text, show_progress="hidden")
-        self.text.change(self._typed, deciding[:2], [self.preview, self.accept], show_progress="hidden")
+        self.text.change(self._typed, deciding[:2], [self.preview, self.accept], **UNPROMPTED)
 
     def _lay_out(self) -> None:
         say = self.say
@@ -119,8 +120,10 @@ class ReviewTab:
     def _open(self, row_id: str, _text: str, script: str, sitting: Sitting, request: gr.Request) -> Updates:
         if row_id or not self.page.login.admits(dict(request.cookies)):
             return {self.card: gr.skip()}
-        with self.page.telling(request):
+        try:
             return self._next("", script, sitting)
+        except UserError as error:
+            return {self.card: [self.page.status(self.say.phrase(str(error)), "warning")]}
 
     def _overtaken(self, row_id: str, script: str, sitting: Sitting) -> Updates | None:
         """Two reviewers may be shown the same row. The second must see the first's decision."""

@@ -265,6 +265,10 @@ def test_the_corpus_needs_a_login_where_there_is_a_password(serving, visit, hear
         audio = f"{demo.url}/corpus/audio?row={queue(demo.service.corpus)[0].identity.row_id}"
         page = visit(f"{demo.url}/xx/")
         expect(page.locator("html")).to_have_attribute("dir", "rtl")
+        expect(page.locator("#about")).to_contain_text("error rate")
+        # As on a slow link, the answer to opening the tab comes only after the login.
+        late = []
+        page.route("**/run/predict*", lambda route: late.append((route, route.fetch())), times=1)
         open_tab(page, "Review")
         page.locator("input[type=password]:visible").fill("wrong")
         page.get_by_role("button", name="Enter here").click()
@@ -272,6 +276,9 @@ def test_the_corpus_needs_a_login_where_there_is_a_password(serving, visit, hear
         assert page.locator(".card").count() == 0 and not page.request.get(audio).ok
         page.locator("input[type=password]:visible").fill("correct horse")
         page.keyboard.press("Enter")
+        expect(page.get_by_text("That is not the password").first).to_be_hidden()
+        ((route, answer),) = late
+        route.fulfill(response=answer)
         expect(page.locator("#queue .card")).to_be_visible()
         assert page.request.get(audio).ok
 
