@@ -52,13 +52,33 @@ class HeadConfig(_Part):
         default=2, ge=1, le=8, description="CTC frames that each strided step puts out"
     )
     trajectory: bool = True
+    residual: bool = Field(
+        default=False, description="TAR: the trajectory also feeds a branch in every layer"
+    )
+    recurrent: bool = Field(default=False, description="a BiLSTM takes the place of self-attention")
+    graph: bool = Field(default=False, description="cross-attention to a graph of the model's words")
+    graph_sample: int = Field(default=256, ge=1, description="how many of the words one training step sees")
     dropout: float = Field(default=0.1, ge=0, lt=1)
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
         if self.width % self.heads or self.kernel % 2 == 0:
             raise ValueError("width must be a multiple of heads, and kernel must be odd")
+        if self.residual and not self.trajectory:
+            raise ValueError("residual needs trajectory")
+        if self.recurrent and (self.trajectory or self.width % 2):
+            raise ValueError("recurrent needs an even width, and trajectory set to false")
         return self
+
+    @property
+    def variant(self) -> str:
+        parts = {
+            "trajectory": self.trajectory,
+            "TAR": self.residual,
+            "BiLSTM": self.recurrent,
+            "graph": self.graph,
+        }
+        return "+".join(name for name, present in parts.items() if present) or "plain"
 
     @property
     def frame_seconds(self) -> float:
@@ -77,6 +97,7 @@ class ModelConfig(_Part):
     symbols: tuple[str, ...] = Field(
         default=NKO_ALPHABET.symbols, description="what each class writes; the blank is first"
     )
+    words: tuple[str, ...] = Field(default=(), description="those of the head's graph, the commonest first")
     summary: str | None = Field(
         default=None, description="how accurate the model measured, and on what speech"
     )

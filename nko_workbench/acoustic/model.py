@@ -66,7 +66,9 @@ class Model:
     def __init__(self, config: ModelConfig, encoder: Encoder, head: Head, folder: Path | None = None) -> None:
         self.config, self.encoder, self.head, self.folder = config, encoder, head.eval(), folder
         self.alphabet, self.language, self.summary = config.alphabet, config.language, config.summary
-        self.mode = "trajectory" if config.head.trajectory else "plain"
+        self.mode = config.head.variant
+        if head.graph:
+            head.graph.fill(config.words, config.symbols)
 
     @classmethod
     def new(cls, config: ModelConfig, settings: Settings) -> Self:

@@ -6,6 +6,8 @@
 __all__ = ["app", "nko", "main"]
 
 # %% ../../nbs/cli/main.ipynb #0e3d661d
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -29,6 +31,9 @@ def nko() -> None:
 
 
 def main() -> None:
+    # By default the collector walks torch's million objects again and again, and once more at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Whatever the locale: few others can hold N'Ko.
     messages = logging.getLogger("nko_workbench")

@@ -36,6 +36,7 @@ class Schedule:
     epochs: int = 30
     learning_rate: float = 1.5e-3
     batch_seconds: float = 40.0
+    batch_clips: int | None = None  # if set, a batch has this many clips, however long they are
     patience: int = 5  # epochs with no better validation CER before stopping
     masking: float = 0.15  # share of feature channels hidden, and half as much of the time
     averaging: float = 0.1  # the weights kept are an average over about this share of the steps so far
@@ -60,10 +61,8 @@ def _batches(frames: Sequence[int], schedule: Schedule, epoch: int) -> list[list
     chance = np.random.default_rng([schedule.seed, epoch])
     batches: list[list[int]] = [[]]
     for index in np.argsort(np.array(frames) * chance.uniform(0.93, 1.07, len(frames))):
-        if (
-            batches[-1]
-            and (len(batches[-1]) + 1) * frames[index] * ENCODER_FRAME_SECONDS > schedule.batch_seconds
-        ):
+        clips = schedule.batch_clips or schedule.batch_seconds // (frames[index] * ENCODER_FRAME_SECONDS)
+        if len(batches[-1]) >= max(clips, 1):
             batches.append([])
         batches[-1].append(int(index))
     return [batches[index] for index in chance.permutation(len(batches))]
