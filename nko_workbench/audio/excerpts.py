@@ -6,7 +6,7 @@
 __all__ = ["excerpts"]
 
 # %% ../../nbs/audio/excerpts.ipynb #37c5fb25
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,14 +17,16 @@ from nko_workbench.audio.reading import SAMPLE_RATE, Samples, read_blocks
 _SEEK_OVER_SECONDS = 60
 
 
-def excerpts(path: Path, stretches: Sequence[tuple[float, float]]) -> Iterator[Samples]:
+def excerpts(path: Path, stretches: Iterable[tuple[float, float]]) -> Iterator[Samples]:
     """The samples of each (start, end). Stretches that are in order and close together are read fastest."""
     blocks: Iterator[Samples] | None = None
     held, origin = np.zeros(0, np.float32), 0
+    # Where the last end is known, a short stretch need not cost a whole block.
+    until = max((end for _, end in stretches), default=0) if isinstance(stretches, Sequence) else None
     for start, end in stretches:
         first, last = round(start * SAMPLE_RATE), round(end * SAMPLE_RATE)
         if blocks is None or not origin <= first <= origin + len(held) + _SEEK_OVER_SECONDS * SAMPLE_RATE:
-            rest = max(end for _, end in stretches) - start
+            rest = None if until is None else until - start
             blocks, held, origin = read_blocks(path, start, rest), held[:0], first
         while origin + len(held) < last and (block := next(blocks, None)) is not None:
             held = np.concatenate([held, block])

@@ -91,6 +91,5 @@ def eaf(rows: Iterable[Row]) -> Iterator[str]:
     for number, layer in enumerate(layers(rows)):
         _add_layer(document, _tiers(layer), number)
     document.header["TIME_UNITS"] = "milliseconds"
-    document.timeslots = dict(sorted(document.timeslots.items(), key=lambda slot: slot[1]))
     document.properties = [("lastUsedAnnotationId", document.maxaid)]
     yield '<?xml version="1.0" encoding="UTF-8"?>\n' + Elan.to_string(document)

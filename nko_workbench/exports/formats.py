@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from itertools import chain, count, groupby
 from pathlib import Path
 
-from nko_workbench.agp.row import Row, read_rows, write_rows
+from nko_workbench.agp.row import Asr, Row
 from nko_workbench.errors import UserError
 from nko_workbench.exports.annotation import eaf, textgrid
 from nko_workbench.exports.report import report
@@ -82,6 +82,12 @@ def check_destination(sources: Iterable[Path | str], path: Path | None, format: 
         )
 
 
+def _lightened(rows: Iterable[Row], format: str) -> Iterable[Row]:
+    """A format with times holds a whole recording in memory, and has no use for the bulky evidence."""
+    nothing = {"asr": Asr(hypothesis=""), "spans": (), "corrections": (), "lanes": ()}
+    return (row.model_copy(update=nothing) for row in rows) if FORMATS[format].one_recording else rows
+
+
 def _checked(rows: Iterable[Row], path: Path | None, format: str) -> Iterator[Row]:
     sources: set[str] = set()
     for row in rows:
@@ -96,7 +102,7 @@ def _checked(rows: Iterable[Row], path: Path | None, format: str) -> Iterator[Ro
 def render(rows: Iterable[Row], format: str) -> Iterator[str]:
     """Pieces of the file. Those of text, jsonl, csv, srt and vtt come as the rows do."""
     format = format_for(None, format)
-    return FORMATS[format].write(_checked(rows, None, format))
+    return FORMATS[format].write(_checked(_lightened(rows, format), None, format))
 
 
 # %% ../../nbs/exports/formats.ipynb #9cbedb56
@@ -109,8 +115,8 @@ def _write(rows: Iterable[Row], path: Path, format: str) -> Path:
     return path
 
 
-def _runs(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    return (list(run) for _, run in groupby(rows, lambda row: row.identity.source))
+def _runs(rows: Iterable[Row]) -> Iterator[tuple[str, Iterable[Row]]]:
+    return groupby(rows, lambda row: row.identity.source)
 
 
 def _free_path(source: str, folder: Path, suffix: str) -> Path:
@@ -123,30 +129,40 @@ def _free_path(source: str, folder: Path, suffix: str) -> Path:
     return path
 
 
-def _write_each(runs: Iterable[list[Row]], folder: Path, format: str) -> list[Path]:
-    """Each file is written as its recording ends, so that an interruption loses one at most."""
+def _write_each(runs: Iterable[tuple[str, Iterable[Row]]], folder: Path, format: str) -> list[Path]:
+    """Each file is written as its recording ends, and again at the end if a manifest came back to it."""
     paths: dict[str, Path] = {}
-    # A manifest may come back to a recording. Its rows wait on disk, since many hours would fill the memory.
-    with tempfile.TemporaryDirectory() as waiting:
-        for run in runs:
-            if (source := run[0].identity.source) not in paths:
-                paths[source] = _free_path(source, folder, FORMATS[format].suffix)
-            earlier = Path(waiting) / paths[source].name
-            rows = [*read_rows(earlier), *run] if earlier.exists() else run
-            _write(rows, paths[source], format)
-            write_rows(rows, earlier)
+    revisited: set[Path] = set()
+    with tempfile.TemporaryDirectory() as waiting:  # Many hours of rows would fill the memory.
+
+        def write(path: Path) -> Path:
+            with Path(waiting, path.name).open("rb") as lines:
+                return _write(map(Row.model_validate_json, lines), path, format)
+
+        for source, run in runs:
+            path = paths.get(source) or _free_path(source, folder, FORMATS[format].suffix)
+            with Path(waiting, path.name).open("a", encoding="utf-8") as file:
+                file.writelines(FORMATS["jsonl"].write(run))
+            if source in paths:
+                revisited.add(path)
+            else:
+                paths[source] = write(path)
+        for path in revisited:
+            write(path)
     return list(paths.values())
 
 
 def save(rows: Iterable[Row], path: Path | str, format: str | None = None) -> list[Path]:
     """Write atomically, and return the files. A folder gets one for each recording."""
     path, format = Path(path), format_for(path, format)
+    rows = _lightened(rows, format)
     if path.is_dir():
         return _write_each(_runs(rows), path, format)
     if not (FORMATS[format].one_recording and _takes_folder(path)):
         return [_write(rows, path, format)]
     runs = _runs(rows)
-    first, second = next(runs, []), next(runs, None)
-    return (
-        _write_each(chain([first, second], runs), path, format) if second else [_write(first, path, format)]
-    )
+    source, run = next(runs, ("", ()))
+    first, second = list(run), next(runs, None)
+    if not second:
+        return [_write(first, path, format)]
+    return _write_each(chain([(source, first), second], runs), path, format)

@@ -9,7 +9,7 @@ __all__ = ["audio_url", "with_audio"]
 import logging
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import groupby, repeat
+from itertools import groupby, repeat, tee
 from pathlib import Path
 
 from nko_workbench.agp.row import Row
@@ -34,20 +34,30 @@ def _hash(path: Path, _changed: int) -> str:
     return file_hash(path)
 
 
-def _sounds(path: Path, rows: list[Row]) -> Iterator[Samples | None]:
+def _sounds(path: Path, audio_hash: str | None, rows: Iterator[Row]) -> Iterator[Samples | None]:
     """Endless, and None from the point where the recording cannot be read."""
     try:
         if path.is_file():
-            if rows[0].provenance.audio_hash not in (None, _hash(path, path.stat().st_mtime_ns)):
+            if audio_hash not in (None, _hash(path, path.stat().st_mtime_ns)):
                 raise UserError(f"{path} has changed since it was transcribed.")
-            yield from excerpts(path, [(row.identity.start, row.identity.end) for row in rows])
+            yield from excerpts(path, ((row.identity.start, row.identity.end) for row in rows))
     except (UserError, OSError) as error:
         _log.warning("Some rows are shown without their audio: %s", error)
+    del rows  # Or `tee` would keep every later row for it.
     yield from repeat(None)
+
+
+def _with_sounds(
+    path: Path, audio_hash: str | None, rows: Iterator[Row]
+) -> Iterator[tuple[Row, Samples | None]]:
+    shown, heard = tee(rows)
+    return zip(shown, _sounds(path, audio_hash, heard), strict=False)
 
 
 def with_audio(rows: Iterable[Row]) -> Iterator[tuple[Row, str | None]]:
     """Each row with its sound as a URL, or with None where its recording is not at hand."""
-    runs = ((Path(source), list(run)) for source, run in groupby(rows, lambda row: row.identity.source))
-    sounds = (pair for path, run in runs for pair in zip(run, _sounds(path, run), strict=False))
+    runs = groupby(rows, lambda row: (row.identity.source, row.provenance.audio_hash))
+    sounds = (
+        pair for (source, audio_hash), run in runs for pair in _with_sounds(Path(source), audio_hash, run)
+    )
     return ordered_map(lambda pair: (pair[0], audio_url(pair[1])), sounds)

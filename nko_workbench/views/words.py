@@ -9,6 +9,7 @@ __all__ = ["Mark", "USES", "one_line", "in_latin", "clock", "recording_name", "m
 import re
 from collections import deque
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import PurePath
 from typing import Literal
 
@@ -28,6 +29,7 @@ def one_line(text: str) -> str:
     return " ".join(_UNPRINTABLE.sub(" ", text).split())
 
 
+@lru_cache(maxsize=128)  # A row's page asks for each word several times.
 def in_latin(phonemic: str) -> str:
     return to_latin(phonemic, spelling="phonemic") if has_nko(phonemic) else phonemic
 

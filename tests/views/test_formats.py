@@ -5,6 +5,7 @@ import html
 import json
 import random
 import unicodedata
+import weakref
 from itertools import pairwise
 from urllib.parse import unquote
 from xml.etree import ElementTree
@@ -244,6 +245,25 @@ def test_a_row_is_written_before_the_next_is_asked_for(make_row, format):
         raise AssertionError("read ahead")
 
     assert next(piece for piece in render(rows(), format) if GOING in piece)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("name", ["", "one.file"], ids=["folder", "file"])
+def test_a_long_recording_is_saved_without_holding_its_evidence(
+    make_row, tmp_path, monkeypatch, format, name
+):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    evidence, held = [], []
+
+    def rows():
+        for second in range(200):
+            evidence.append(weakref.ref((row := make_row(start=second, end=second + 1)).asr))
+            held.append(sum(each() is not None for each in evidence))
+            yield row
+
+    save(rows(), tmp_path / name, format)
+    assert len(held) == 200
+    assert max(held) < 70
 
 
 def test_no_rows_give_valid_empty_files(tmp_path):
