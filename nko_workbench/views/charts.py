@@ -11,7 +11,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import altair as alt
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
@@ -23,8 +22,11 @@ from nko_workbench.tables import parse_number, read_table
 from nko_workbench.views.words import in_latin
 
 # %% ../../nbs/views/charts.ipynb #fb8d439b
+require_extra("lab", "altair", "vl_convert")
+
+import altair as alt  # noqa: E402
+
 if alt.renderers.active == "default":
-    require_extra("lab", "vl_convert")
     alt.renderers.enable("svg")
 
 _WIDTH = 640
