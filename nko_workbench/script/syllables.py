@@ -8,7 +8,7 @@ __all__ = ["ENDINGS", "Word", "WOLOSO", "Syllable", "syllables", "parse", "pitch
 # %% ../../nbs/script/syllables.ipynb #602cd8b0
 import re
 from functools import lru_cache
-from itertools import pairwise
+from itertools import compress, pairwise, starmap
 from typing import NamedTuple
 
 from nko_workbench.script.letters import (
@@ -65,12 +65,13 @@ class Syllable(NamedTuple):
 Word = tuple[Syllable, ...]
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 13)  # A language has few syllables, so all words share them.
+def _syllable(onset: str, vowel: str, tone: str, coda: str) -> Syllable:
+    return Syllable(onset.replace(DAGBASINNA, ""), vowel, bool(tone) and tone in LONG_TONES, coda)
+
+
 def syllables(phonemic: str) -> Word:
-    return tuple(
-        Syllable(onset.replace(DAGBASINNA, ""), vowel, bool(tone) and tone in LONG_TONES, coda)
-        for onset, vowel, tone, coda in _SYLLABLE.findall(phonemic)
-    )
+    return tuple(starmap(_syllable, _SYLLABLE.findall(phonemic)))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -104,6 +105,11 @@ def _invites_gbarali(syllable: Syllable) -> bool:
     return syllable.onset in ("ߙ", "ߟ", "ߘ")
 
 
+@lru_cache(maxsize=1 << 10)
+def _without_hidden_vowel(onset: str) -> str:
+    return _CLUSTER.sub(rf"\1{DAGBASINNA}", onset)
+
+
 def spell(word: Word, melody: str) -> str:
     tones = melody.replace("F", "H")
     able = [
@@ -111,11 +117,11 @@ def spell(word: Word, melody: str) -> str:
         for index, pair in enumerate(pairwise(word))
     ]
     omitted: set[int] = set()
-    for index in range(len(able)):
+    for index in compress(range(len(able)), able):
         next_is_better = any(able[index + 1 : index + 2]) and _invites_gbarali(
             word[index + 2]
         ) > _invites_gbarali(word[index + 1])
-        if able[index] and index - 1 not in omitted and not next_is_better:
+        if index - 1 not in omitted and not next_is_better:
             omitted.add(index)
     written = []
     for index, ((onset, vowel, long, coda), tone) in enumerate(zip(word, melody, strict=True)):
@@ -127,7 +133,7 @@ def spell(word: Word, melody: str) -> str:
             # Inside a word, a high vowel takes no mark unless it is long.
             if tone in "FH" and (coda or index < len(word) - 1):
                 tone = "H" if long else "F"
-            written.append(_CLUSTER.sub(rf"\1{DAGBASINNA}", onset) + vowel + _MARK_OF[long][tone] + coda)
+            written.append(_without_hidden_vowel(onset) + vowel + _MARK_OF[long][tone] + coda)
     return "".join(written)
 
 

@@ -132,6 +132,10 @@ def spellings(entry: str) -> list[tuple[str, int]]:
     return list(zip(fields[::2], map(int, fields[1::2]), strict=True))
 
 
+# A checksum can go on from an earlier one, so each feature's number is hashed only once.
+_NUMBERED = hashed(f"{number} " for number in range(32))
+
+
 def _known_melody(candidates: Iterable[Sequence[str]], words: Mapping[str, str]) -> str:
     for parts in candidates:
         if entry := words.get("".join(parts)):
@@ -180,7 +184,7 @@ def syllable_features(word: Word, words: Mapping[str, str]) -> list[list[int]]:
             f"{from_head} {from_rest}",
             f"{from_head} {from_tail}",
         ]
-        rows.append(hashed(f"{number} {feature}" for number, feature in enumerate(features)))
+        rows.append(list(map(crc32, map(str.encode, features), _NUMBERED)))
     return rows
 
 

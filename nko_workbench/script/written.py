@@ -8,7 +8,7 @@ __all__ = ["WrittenWord", "Written", "split_tokens", "is_word", "sign_key", "lis
 # %% ../../nbs/script/written.ipynb #9b0b2c76
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self, get_args
@@ -203,7 +203,7 @@ class Speller:
             self._entries = {}
         cache = self._entries
         articles = any(token.endswith(ARTICLE) for token, _ in pairs)
-        found, unknown = {}, {}
+        found, new, unknown = {}, [], {}
         for token, after_nasal in pairs:
             if token in own:
                 choices = Choices("input", [(token, 1)])
@@ -213,11 +213,13 @@ class Speller:
             elif not is_word(token):
                 cache[token, after_nasal, articles] = _Entry(traits(sign_key(token)), [None] * len(_SLOTS))
             else:
-                key = listed_key(_clean(token), after_nasal)
-                if listed := sources.find(key, articles):
-                    cache[token, after_nasal, articles] = _entry(key, listed, self._leaning(after_nasal))
-                else:
-                    unknown[token, after_nasal] = key
+                new.append((token, after_nasal))
+        for (token, after_nasal), clean in zip(new, _cleaned([token for token, _ in new]), strict=True):
+            key = listed_key(clean, after_nasal)
+            if listed := sources.find(key, articles):
+                cache[token, after_nasal, articles] = _entry(key, listed, self._leaning(after_nasal))
+            else:
+                unknown[token, after_nasal] = key
         for (pair, key), choices in zip(unknown.items(), sources.guess(list(unknown.values())), strict=True):
             cache[*pair, articles] = _entry(key, choices, self._leaning(pair[1]))
         return [found.get(pair) or cache[*pair, articles] for pair in pairs]
@@ -226,7 +228,9 @@ class Speller:
         return _LEANING[self.variety] if after_nasal else set()
 
 
-def _clean(token: str) -> str:
+def _cleaned(tokens: list[str]) -> Iterator[str]:
     """A recogniser can put any mark anywhere. Letters made from accented Latin are already in order."""
-    plain = drop_accents(token).removesuffix(ARTICLE)
-    return token if plain != token and marks_tones(token) else word_key(plain, "phonemic") or plain
+    plains = [drop_accents(token).removesuffix(ARTICLE) for token in tokens]
+    keys = word_key("\n".join(plains), "phonemic").split("\n")  # Far quicker than one by one.
+    for token, plain, key in zip(tokens, plains, keys, strict=False):
+        yield token if plain != token and marks_tones(token) else key or plain
