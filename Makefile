@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 AUDIO ?= nko_workbench/assets/example.opus
 
-.PHONY: setup run test lint notebooks export demo lab bench
+.PHONY: setup run test lint notebooks export demo lab paper bench
 
 setup: $(INSTALLED)
 
@@ -40,5 +40,10 @@ demo: setup
 lab: setup
 	$(BIN)/jupyter lab nbs/tutorials
 
+# A run's folder keeps its models and predictions. Only its tables, figures and report are published.
+paper: setup
+	$(BIN)/nko paper --data $(or $(DATA),../shared/data) -o runs/local
+	cp -R runs/local/results paper/
+
 bench: setup
-	$(BIN)/python benchmarks/speed.py $(or $(DATA),../shared/data)
+	@$(BIN)/python benchmarks/speed $(or $(DATA),../shared/data) $(PARTS) --scale $(or $(SCALE),1)
