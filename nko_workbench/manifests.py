@@ -43,6 +43,10 @@ class Clip:
     extra: Mapping[str, Any] = field(default_factory=dict)
     listed: bool = False
 
+    @property
+    def synthetic(self) -> bool:
+        return str(self.extra.get("synthetic")).lower() in ("true", "1", "yes")
+
 
 # %% ../nbs/manifests.ipynb #9b7161da
 def _audio_path(name: str, folder: Path) -> Path:
@@ -173,6 +177,8 @@ def expand_inputs(inputs: Iterable[Path | str]) -> list[Clip]:
             raise UserError(f"{path}: no such file or folder.")
         elif path.suffix.lower() in MANIFEST_SUFFIXES:
             clips += read_manifest(path)
+        elif path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+            raise UserError(f"{path} is a spreadsheet. Save it as CSV UTF-8, and give that file.")
         else:
             clips.append(Clip(path, path.stem))
     for clip in clips:

@@ -160,7 +160,7 @@ class Workbench:
             speaker=clip.speaker,
             episode=episode,
             language=clip.language,
-            synthetic=str(clip.extra.get("synthetic")).lower() in ("true", "1", "yes"),
+            synthetic=clip.synthetic,
         )
         reference = clip.text if stretch.whole else None
         row = self.governor.govern(posteriors, identity, provenance, reference, stretch.samples)

@@ -71,14 +71,15 @@ class Model:
             head.graph.fill(config.words, config.symbols)
 
     @classmethod
-    def new(cls, config: ModelConfig, settings: Settings) -> Self:
+    def new(cls, config: ModelConfig, settings: Settings, encoder: Encoder | None = None) -> Self:
+        """Many heads may share one `encoder`, which takes longer to load than they do."""
         device = chosen_device(settings)
-        encoder = Encoder(config.encoder, device, settings.flag("model.int8"))
+        encoder = encoder or Encoder(config.encoder, device, settings.flag("model.int8"))
         torch.manual_seed(settings.integer("training.seed"))
         return cls(config, encoder, Head(config.head, encoder.width, len(config.symbols)).to(device))
 
     @classmethod
-    def load(cls, folder: Path, settings: Settings) -> Self:
+    def load(cls, folder: Path, settings: Settings, encoder: Encoder | None = None) -> Self:
         config, device = read_model_config(folder / "config.json"), chosen_device(settings)
         try:
             weights = {
@@ -86,7 +87,7 @@ class Model:
             }
         except (SafetensorError, OSError):
             raise UserError(f"{folder / 'model.safetensors'} is missing or damaged.") from None
-        encoder = Encoder(config.encoder, device, settings.flag("model.int8"))
+        encoder = encoder or Encoder(config.encoder, device, settings.flag("model.int8"))
         with torch.device("meta"):
             head = Head(config.head, encoder.width, len(config.symbols))
         try:
