@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 AUDIO ?= nko_workbench/assets/example.opus
 
-.PHONY: setup run test lint notebooks export demo lab paper bench
+.PHONY: setup run test test-install lint notebooks export demo lab paper bench
 
 setup: $(INSTALLED)
 
@@ -30,6 +30,9 @@ notebooks: setup
 
 test: lint notebooks
 	$(BIN)/pytest
+
+test-install: setup
+	$(BIN)/python scripts/check_install.py
 
 export: setup
 	$(BIN)/python scripts/nb.py export

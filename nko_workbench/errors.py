@@ -15,8 +15,10 @@ class UserError(Exception):
 
 
 def require_extra(extra: str, *modules: str) -> None:
-    """Name the install command when an optional part is missing."""
-    if missing := [module for module in modules if find_spec(module) is None]:
-        raise UserError(
-            f"This needs {', '.join(missing)}. In your copy of nko-workbench, run: pip install '.[{extra}]'"
-        )
+    """Name the install command when an optional part is missing. It needs no copy of the source."""
+    if any(find_spec(module) is None for module in modules):
+        from importlib.metadata import requires
+
+        lines = (line.partition(";") for line in requires("nko-workbench") or ())
+        wanted = " ".join(f'"{package}"' for package, _, marker in lines if marker.endswith(f"'{extra}'"))
+        raise UserError(f"This needs the extra [{extra}]. Install it with: pip install {wanted}")
