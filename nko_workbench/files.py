@@ -4,6 +4,8 @@
 
 # %% auto #0
 __all__ = [
+    "MAX_CHARACTERS",
+    "open_text",
     "read_text",
     "read_json",
     "is_device",
@@ -23,20 +25,33 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from nko_workbench.errors import UserError
 
-
 # %% ../nbs/files.ipynb #851e8619
-def read_text(path: Path) -> str:
+MAX_CHARACTERS = 200_000_000
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
     """A UTF-8 file, with or without a byte-order mark, with any line ending."""
     try:
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            yield file
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8 and try again.") from None
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def read_text(path: Path) -> str:
+    with open_text(path) as file:
+        text = file.read(8192)  # A recording that was named by mistake fails here, before it is all read.
+        text += file.read(MAX_CHARACTERS + 1 - len(text))
+    if len(text) > MAX_CHARACTERS:
+        raise UserError(f"{path} is over the limit of {MAX_CHARACTERS:,} characters. Split it.")
+    return text
 
 
 def read_json(path: Path) -> dict[str, Any]:

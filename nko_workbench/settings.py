@@ -10,6 +10,7 @@ import configparser
 import difflib
 import hashlib
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,7 @@ from nko_workbench.files import packaged, read_text
 
 # %% ../nbs/settings.ipynb #f3b6a08e
 _FLAGS = {**configparser.ConfigParser.BOOLEAN_STATES, "oui": True, "non": False}
+_SHARE = re.compile(r"speech|(risk|share|likeness|consensus|repetition|second_voice)$")
 _OTHER_PATHS = ("model.name", "script.lexicon", "translation.model")
 
 
@@ -55,6 +57,8 @@ def _like_default(key: str, value: str, default: str) -> str:
     if not math.isfinite(number) or (number < 0 and not signed):
         kind = "a whole number" if whole else "a number"
         raise UserError(f"The setting {key} must be {kind} such as {default}, not {value!r}.")
+    if number > 1 and _SHARE.search(key):
+        raise UserError(f"The setting {key} must be from 0 to 1, such as {default}, not {value!r}.")
     return str(number)
 
 

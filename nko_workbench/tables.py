@@ -8,15 +8,17 @@ __all__ = ["refuse_lines", "column_name", "parse_number", "read_json_lines", "re
 # %% ../nbs/tables.ipynb #c948303b
 import csv
 import io
-import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import from_json
+
 from nko_workbench.errors import UserError
-from nko_workbench.files import read_text
+from nko_workbench.files import MAX_CHARACTERS, open_text, read_text
 
 
 # %% ../nbs/tables.ipynb #865e644b
@@ -52,23 +54,29 @@ def parse_number(value: object) -> float:
 # %% ../nbs/tables.ipynb #54e7779c
 def read_json_lines(
     path: Path, problems: list[tuple[int, str]] | None = None
-) -> list[tuple[int, dict[str, Any]]]:
+) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object with its line number. Bad lines raise an error, or are added to `problems` if that is given."""
-    records, found = [], [] if problems is None else problems
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if not (line := line.lstrip("\ufeff").strip()):
-            continue
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            record = None
-        if isinstance(record, dict):
-            records.append((number, record))
-        else:
-            found.append((number, "not one whole JSON object"))
+    found = [] if problems is None else problems
+    with open_text(path) as file:
+        for number, line in enumerate(iter(partial(file.readline, MAX_CHARACTERS), ""), 1):
+            if len(line) == MAX_CHARACTERS:
+                raise UserError(f"{path}, line {number}, is over the limit of {MAX_CHARACTERS:,} characters.")
+            if not (line := line.lstrip("\ufeff").strip()):
+                continue
+            try:
+                record = from_json(line)  # Unlike json.loads, it refuses text that could not be saved again.
+            except ValueError:
+                record = None
+            if number == 1 and line.startswith("["):
+                raise UserError(
+                    f"{path} holds a JSON list. Put each object on a line of its own, with no brackets."
+                )
+            if not isinstance(record, dict):
+                found.append((number, "not one whole JSON object"))
+            elif problems is not None or not found:
+                yield number, record
     if problems is None:
         refuse_lines(path, found)
-    return records
 
 
 # %% ../nbs/tables.ipynb #18312acf

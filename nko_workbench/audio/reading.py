@@ -37,6 +37,7 @@ from nko_workbench.errors import UserError
 # %% ../../nbs/audio/reading.ipynb #c0308e7a
 SAMPLE_RATE = 16_000
 BLOCK_SECONDS = 30
+_LOWEST_RATE = 4000
 Samples = NDArray[np.float32]
 _log = logging.getLogger(__name__)
 
@@ -86,6 +87,8 @@ def _is_cut_short(container: InputContainer, path: Path, seconds_read: float) ->
 def _frames(container: InputContainer, path: Path) -> Iterator[av.AudioFrame]:
     tracks, damaged, last = container.streams.audio, False, 0.0
     stream = next((track for track in tracks if Disposition.default in track.disposition), tracks[0])
+    if stream.codec_context and 0 < stream.rate < _LOWEST_RATE:  # A few bytes would swell to hours of sound.
+        raise UserError(f"{path} has a sample rate of {stream.rate} Hz, which is too low for speech.")
     try:
         for packet in container.demux():
             if packet.pts is not None and packet.time_base:
@@ -157,7 +160,7 @@ def open_media(path: Path) -> Iterator[InputContainer]:
         try:
             with av.open(file, "r", options=options, metadata_errors="ignore") as container:
                 yield container
-        except av.FFmpegError as error:
+        except (av.FFmpegError, OSError) as error:
             if head.endswith(b"ftyp"):
                 raise UserError(
                     f"{path} is cut short or damaged, and this format needs the whole file."
