@@ -11,7 +11,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from importlib.metadata import distribution
 from os import environ
 from pathlib import Path
 
@@ -19,6 +18,7 @@ import httpx
 
 ROOT = Path(__file__).resolve().parents[1]
 UV = [sys.executable, "-m", "uv", "--quiet", "--system-certs"]
+PINS = ["--constraint", str(ROOT / "constraints.txt")]
 
 
 class Installation:
@@ -28,18 +28,15 @@ class Installation:
             "PATH": ""
         }
         subprocess.run([*UV, "venv", "--python", sys.executable, folder / "env"], check=True)
-        # torch can take gigabytes, so it alone is borrowed from the development environment.
-        (packages,) = folder.glob("env/lib/*/site-packages")
-        torch = distribution("torch")
-        for name in {file.parts[0] for file in torch.files or ()} - {".."}:
-            (packages / name).symlink_to(str(torch.locate_file(name)))
-        (folder / "borrowed.txt").write_text("torch")  # uv must never replace it through those links.
-        self.install(*(line for line in torch.requires or () if "extra" not in line))
+        self.options = ["--python", str(self.programs / "python")]
+        # As in the Makefile, pip takes torch, so that it honours a local CPU build or index.
+        pip = [sys.executable, "-m", "pip", *self.options, "install", "--quiet", "--no-compile", "--no-deps"]
+        subprocess.run([*pip, *PINS, "torch"], check=True)
 
     def install(self, *requirements: str) -> None:
-        options = ["--python", str(self.programs / "python"), "--constraint", str(ROOT / "constraints.txt")]
-        options += ["--excludes", "borrowed.txt"]
-        subprocess.run([*UV, "pip", "install", *options, *requirements], check=True, cwd=self.folder)
+        subprocess.run(
+            [*UV, "pip", "install", *self.options, *PINS, *requirements], check=True, cwd=self.folder
+        )
 
     def start(self, *arguments: str) -> subprocess.Popen[str]:
         return subprocess.Popen(
