@@ -17,10 +17,12 @@ from nko_workbench.agp.heard import bare_row, store
 from nko_workbench.agp.row import (
     Alternative,
     Asr,
+    FrameSeconds,
     Identity,
     Provenance,
     Row,
     Scalars,
+    Seconds,
     Trajectory,
     Unit,
     first_problem,
@@ -48,8 +50,8 @@ class Prediction(BaseModel):
     text: str | None = Field(default=None, max_length=_MAX_CHARACTERS)
     id: str | None = None
     audio_filepath: str = ""
-    offset: float | None = Field(default=None, ge=0)
-    duration: float | None = Field(default=None, ge=0)
+    offset: Seconds | None = None
+    duration: Seconds | None = None
     speaker: str | None = None
     language: str | None = Field(default=None, validation_alias=AliasChoices("language", "lang"))
     model_id: str = "external"
@@ -65,7 +67,7 @@ class Prediction(BaseModel):
         default=None, validation_alias=AliasChoices("alphabet", "vocabulary", "labels")
     )
     blank: int | None = None
-    frame_seconds: float | None = Field(default=None, gt=0)
+    frame_seconds: FrameSeconds | None = None
 
 
 # %% ../../nbs/agp/foreign.ipynb #3d437c12

@@ -9,6 +9,8 @@ __all__ = [
     "STATES",
     "Decision",
     "Unit",
+    "Seconds",
+    "FrameSeconds",
     "SCALARS",
     "Record",
     "Identity",
@@ -52,6 +54,8 @@ State = Literal["stable", "boundary", "uncertain", "recovery", "novelty"]
 STATES: tuple[State, ...] = get_args(State)
 Decision = Literal["accept", "reject", "abstain"]
 Unit = Annotated[float, Field(ge=0, le=1)]
+Seconds = Annotated[float, Field(ge=0, le=1e8)]
+FrameSeconds = Annotated[float, Field(ge=1e-4, le=10)]
 
 
 class Record(BaseModel):
@@ -72,9 +76,9 @@ class Identity(Record):
     row_id: str
     source: str
     """The input's path or URL."""
-    start: float = 0.0
+    start: Seconds = 0.0
     """Seconds from the start of the source, like every time in the row."""
-    end: float = 0.0
+    end: Seconds = 0.0
     feature_id: str | None = None
     split: str | None = None
     script: Literal["nko", "latin"] = "nko"
@@ -92,7 +96,7 @@ class Alternative(Record):
 class StoredPosteriors(Record):
     symbols: tuple[str, ...]
     blank: int
-    frame_seconds: float = Field(gt=0)
+    frame_seconds: FrameSeconds
     data: str
     """Base64 of zlib of a byte a frame and symbol: eighths of a nat below the frame's best symbol."""
 
@@ -133,8 +137,8 @@ class Span(Trajectory):
     """One word of the raw hypothesis."""
 
     text: str
-    start: float
-    end: float
+    start: Seconds
+    end: Seconds
     confidence: Unit
     """The estimated chance that the word is right."""
 
@@ -245,8 +249,8 @@ class Word(Record):
     latin: str
     written: str
     tones_known: bool = False
-    start: float
-    end: float
+    start: Seconds
+    end: Seconds
     confidence: Unit
     state: State
     corrected: bool = False
@@ -286,9 +290,13 @@ def parse_row(record: dict[str, Any], where: str) -> Row:
     if isinstance(record["schema"], int) and record["schema"] > ROW_FORMAT:
         raise UserError(f"{where} has row format {record['schema']}, which needs a newer nko-workbench.")
     try:
-        return Row.model_validate(record)
+        row = Row.model_validate(record)
     except ValidationError as error:
         raise UserError(f"{where} is not a valid row: {first_problem(error)}.") from None
+    words = len(row.asr.hypothesis.split())
+    if any(not 0 <= position < words for each in row.corrections for position in each.spans):
+        raise UserError(f"{where} is not a valid row: a correction names a word that asr.hypothesis lacks.")
+    return row
 
 
 def read_rows(path: Path) -> Iterator[Row]:

@@ -86,6 +86,8 @@ def test_word_pieces_and_impossible_texts_abstain(govern):
         ({"pred_text": "a", "posteriors": [[1, 0], [1]], "alphabet": ["a"]}, "table of numbers"),
         ({"pred_text": "a", "posteriors": [[1, 0, 0, 0]], "alphabet": ["a"]}, "4 columns"),
         ({"pred_text": "a", "scalars": {"novelty": 3}}, "scalars.novelty"),
+        ({"pred_text": "a", "offset": 1e308}, "line 3: offset"),
+        ({"pred_text": "a", "posteriors": [[1, 0]], "alphabet": ["a"], "duration": 1e-320}, "frame_seconds"),
         ({"schema": 99}, "needs a newer"),
         ({"schema": 1}, "not a valid row: identity"),
     ],
@@ -94,6 +96,12 @@ def test_a_bad_line_is_named_and_nothing_is_written(govern, tmp_path, line, said
     with pytest.raises(UserError, match=said):
         govern({"pred_text": "an"}, line)
     assert not (tmp_path / "rows.jsonl").exists()
+
+
+def test_a_correction_of_a_missing_word_is_refused(govern, toy_rows):
+    row = next(row for row in toy_rows if row.corrections).model_dump(mode="json")
+    with pytest.raises(UserError, match="names a word"):
+        govern(row | {"asr": row["asr"] | {"hypothesis": ""}})
 
 
 def test_the_input_is_never_overwritten(run, rows_file):
