@@ -5,33 +5,44 @@ python benchmarks/agp.py ROWS --cross-fit --prior NAME   each speaker under a ga
 """
 
 import argparse
+import random
 import time
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
+from nko_workbench.acoustic.hub import model_folder
 from nko_workbench.agp.accounting import evaluate
 from nko_workbench.agp.fitting import calibrate
 from nko_workbench.agp.governor import Governor
 from nko_workbench.agp.heard import alphabet_of
-from nko_workbench.agp.replay import language_of, model_folder
+from nko_workbench.agp.replay import language_of
 from nko_workbench.agp.report import as_text, percent, table
 from nko_workbench.agp.row import Row, read_rows
 from nko_workbench.settings import Settings
 
 BUDGETS = (0.05, 0.075, 0.1, 0.15, 0.2)
 FOLDS = 5
+Fold = tuple[Governor, list[Row]]
 
 
-def cross_fitted(rows: list[Row], governor: Governor) -> list[tuple[Governor, list[Row]]]:
+class CrossFit:
     """With the plain fitted threshold, since a set this small cannot certify one."""
-    speakers, listener, folds = sorted({row.provenance.speaker or "" for row in rows}), governor.listener, []
-    for fold in range(FOLDS):
-        held = speakers[fold::FOLDS]
-        others = [row for row in rows if row.provenance.speaker not in held]
-        fitted = calibrate(others, listener, governor.plugins, "other speakers", certify=False)
-        own = [row for row in rows if row.provenance.speaker in held]
-        folds.append((Governor(listener.calibrated(fitted), governor.plugins, governor.language), own))
-    return folds
+
+    def __init__(self, rows: list[Row], governor: Governor) -> None:
+        self.rows, self.governor = rows, governor
+        self.speakers = sorted({row.provenance.speaker or "" for row in rows})
+        self._fold = cache(self._without)
+
+    def _without(self, held: frozenset[str]) -> Fold:
+        listener, plugins = self.governor.listener, self.governor.plugins
+        others = [row for row in self.rows if row.provenance.speaker not in held]
+        fitted = calibrate(others, listener, plugins, "other speakers", certify=False)
+        own = [row for row in self.rows if row.provenance.speaker in held]
+        return Governor(listener.calibrated(fitted), plugins, self.governor.language), own
+
+    def folds(self, speakers: list[str]) -> list[Fold]:
+        return [self._fold(frozenset(speakers[fold::FOLDS])) for fold in range(FOLDS)]
 
 
 def under(budget: float, governor: Governor) -> Governor:
@@ -39,8 +50,7 @@ def under(budget: float, governor: Governor) -> Governor:
     return Governor(listener, governor.plugins, governor.language)
 
 
-def measure(rows: list[Row], governor: Governor, cross_fit: bool) -> None:
-    folds = cross_fitted(rows, governor) if cross_fit else [(governor, rows)]
+def measure(folds: list[Fold]) -> None:
     lines = [("Budget", "CER", "reduction", "edits", "regressions", "edited rows", "worse")]
     for budget in BUDGETS:
         governors = [(under(budget, each), own) for each, own in folds]
@@ -58,9 +68,28 @@ def measure(rows: list[Row], governor: Governor, cross_fit: bool) -> None:
         if budget == 0.1:
             print(as_text(report))
     print(table(lines))
-    if not governor.listener.judge:  # A language model remembers its scores, so it would seem quick.
-        speech = sum(row.identity.end - row.identity.start for row in rows)
+    if not folds[0][0].listener.judge:  # A language model remembers its scores, so it would seem quick.
+        speech = sum(row.identity.end - row.identity.start for row in replayed)
         print(f"\n{1000 * seconds / speech:.1f} ms of CPU a second of sound")
+
+
+def shuffle(cross_fit: CrossFit, times: int) -> None:
+    """How far the result at the default budget depends on which speakers are held out together."""
+    chance, lines = random.Random(0), [("Shuffle", "reduction", "edits", "regressions", "rows worse")]
+    for number in range(1, times + 1):
+        folds = cross_fit.folds(chance.sample(cross_fit.speakers, len(cross_fit.speakers)))
+        report = evaluate(governor.replay(row) for governor, own in folds for row in own)
+        fall, by_edit, by_row = report.latin.cer_reduction, report.regressions, report.latin.regressed_rows
+        lines.append(
+            (
+                str(number),
+                percent(fall.value),
+                str(by_edit.out_of),
+                percent(by_edit.value),
+                percent(by_row.value),
+            )
+        )
+    print(f"\n{table(lines)}")
 
 
 def main() -> None:
@@ -69,12 +98,18 @@ def main() -> None:
     parser.add_argument("--model")
     parser.add_argument("--prior")
     parser.add_argument("--cross-fit", action="store_true")
+    parser.add_argument(
+        "--shuffles", type=int, default=0, help="Cross-fit again, with other folds of speakers."
+    )
     arguments = parser.parse_args()
     settings = Settings.load().override({"model.name": arguments.model, "agp.prior": arguments.prior})
     first, *_ = rows = list(read_rows(arguments.rows))
-    folder, language = model_folder(settings), language_of(first)
+    folder, language = model_folder(settings.text("model.name")), language_of(first)
     governor = Governor.load(settings, first.identity.model_id, folder, alphabet_of(first), language)
-    measure(rows, governor, arguments.cross_fit)
+    cross_fit = CrossFit(rows, governor)
+    measure(cross_fit.folds(cross_fit.speakers) if arguments.cross_fit else [(governor, rows)])
+    if arguments.shuffles:
+        shuffle(cross_fit, arguments.shuffles)
 
 
 if __name__ == "__main__":

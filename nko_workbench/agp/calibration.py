@@ -22,6 +22,7 @@ import hashlib
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import NormalDist
 from typing import Self
 
 from pydantic import Field, ValidationError
@@ -38,6 +39,8 @@ from nko_workbench.files import read_text, write_text
 CONFIDENCE = 0.9
 _WALKS = (1, 4)
 _LEVEL = (1 - CONFIDENCE) / len(_WALKS)
+_TRUST = 5
+"""For a plain threshold, the gate's own risks weigh as much as this many regressions."""
 
 
 class Point(Record):
@@ -85,20 +88,20 @@ def certified_point(curve: Sequence[Point], budget: float, margin: float = 1.0) 
     return _most_useful(passed)
 
 
-def plain_point(curve: Sequence[Point], budget: float) -> Point | None:
-    """Within the budget by the gate's own estimate, and by count even if the next edit is a regression.
+def _likely_keeps(point: Point, budget: float) -> bool:
+    """By the mean risk, scaled by a high estimate of seen over expected regressions. A clear count can veto."""
+    risk = point.expected_regressions / max(point.edits, 1)
+    for failures, trials in (point.regressions, point.edits), (point.regressed_rows, point.rows):
+        seen, expected = failures + _TRUST, risk * trials + _TRUST
+        likely = risk * (seen + NormalDist().inv_cdf(CONFIDENCE) * math.sqrt(seen)) / expected
+        if likely > budget or chance_of_at_most(failures - 1, trials, budget) > CONFIDENCE:
+            return False
+    return True
 
-    That one edit offsets picking the laxest of many thresholds. It is no bound.
-    """
-    return _most_useful(
-        [
-            point
-            for point in curve
-            if point.expected_regressions <= budget * point.edits
-            and point.regressions + 1 <= budget * (point.edits + 1)
-            and point.regressed_rows + 1 <= budget * (point.rows + 1)
-        ]
-    )
+
+def plain_point(curve: Sequence[Point], budget: float) -> Point | None:
+    """Likely to keep the budget, by edit and by edited row. It is no bound."""
+    return _most_useful([point for point in curve if _likely_keeps(point, budget)])
 
 
 def _most_useful(points: Sequence[Point]) -> Point | None:

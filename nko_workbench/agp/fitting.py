@@ -5,10 +5,6 @@
 # %% auto #0
 __all__ = [
     "THRESHOLDS",
-    "Case",
-    "energy",
-    "fit_search",
-    "fit_rescoring",
     "lowest_threshold",
     "fit_states",
     "fit_logistic",
@@ -23,13 +19,9 @@ __all__ = [
 import logging
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
-from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import cpdist
 
 from nko_workbench.agp.calibration import DEFAULT_RISK, Calibration, Point, fingerprint
 from nko_workbench.agp.final import edited, marked
@@ -41,97 +33,15 @@ from nko_workbench.agp.listener import Listener, row_stability
 from nko_workbench.agp.policy import Evidence
 from nko_workbench.agp.row import Correction, Row
 from nko_workbench.agp.states import Thresholds
+from nko_workbench.agp.weights import Case, fit_rescoring, fit_search
 from nko_workbench.errors import UserError
-from nko_workbench.evidence.posteriors import Posteriors
-from nko_workbench.evidence.rescoring import DEFAULT_RESCORING, contests
 from nko_workbench.evidence.scalars import Measures, measure
-from nko_workbench.evidence.search import RANGES, Weights
+from nko_workbench.evidence.search import Weights
 from nko_workbench.evidence.spans import Hearing
 from nko_workbench.scoring import edit_distance, matched
 
 # %% ../../nbs/agp/fitting.ipynb #76fda121
 _log = logging.getLogger(__name__)
-_SEARCH_CHARACTERS = 6_000
-_STEPS = {"sound": 0.1, "prior": 0.1, "letter": 0.3, "space": 0.3, "missed": 1.0}
-
-
-@dataclass(frozen=True, eq=False)
-class Case:
-    row: Row
-    posteriors: Posteriors
-    reference: str
-
-
-def energy(hearing: Hearing, reference: str) -> float:
-    drawn = ["".join(pieces).strip() for pieces in zip(*hearing.pieces, strict=True)]
-    error = cpdist(drawn, [reference] * len(drawn), scorer=Levenshtein.distance).mean()
-    spread = cpdist(drawn, [*drawn[1:], drawn[0]], scorer=Levenshtein.distance).mean()
-    return float(error - spread / 2)
-
-
-def fit_search(cases: Sequence[Case], listener: Listener) -> Weights:
-    shuffled = [cases[index] for index in np.random.default_rng(0).permutation(len(cases))]
-    sample = shuffled[
-        : 1 + np.searchsorted(np.cumsum([len(case.reference) for case in shuffled]), _SEARCH_CHARACTERS)
-    ]
-    quick = replace(listener, settings=listener.settings.override({"agp.draws": 40}))
-
-    @cache
-    def loss(weights: Weights) -> float:
-        trial = quick.calibrated(Calibration(search=weights))
-        hearings = ((trial.draw(case.posteriors, case.row.asr.hypothesis), case) for case in sample)
-        return sum(energy(hearing, case.reference) for hearing, case in hearings if hearing)
-
-    def moved(weights: Weights, move: Mapping[str, float]) -> Weights:
-        values = {name: getattr(weights, name) + size * _STEPS[name] for name, size in move.items()}
-        return replace(
-            weights, **{name: round(float(np.clip(values[name], *RANGES[name])), 2) for name in move}
-        )
-
-    # A heavier prior charges more for every letter, so the bonuses move with it.
-    moves: list[dict[str, float]] = [
-        {"missed": 1.0},
-        {"sound": 1.0},
-        {"prior": 1, "letter": 0.5, "space": 0.5},
-        {"letter": 1},
-        {"space": 1},
-    ]
-    best = Weights()
-    for _ in range(3):
-        for move in moves:
-            for sign in (1, -1):
-                step = {name: sign * size for name, size in move.items()}
-                while loss(moved(best, step)) < 0.997 * loss(best) - 0.5:
-                    best = moved(best, step)
-    return best
-
-
-def fit_rescoring(cases: Sequence[Case], listener: Listener) -> tuple[float, ...]:
-    """Maximum likelihood of the rivals that lie nearest to the reference."""
-    from scipy.optimize import minimize
-
-    tables = []
-    for case in cases:
-        if listener.judge and (hearing := listener.draw(case.posteriors, case.row.asr.hypothesis)):
-            for contest in contests(hearing, listener.judge.log_probabilities):
-                before, after = hearing.words[: contest.words.start], hearing.words[contest.words.stop :]
-                lines = (" ".join([*before, *text.split(), *after]) for text in contest.texts)
-                errors = np.array([edit_distance(case.reference, line) for line in lines])
-                tables.append((contest.scores - contest.scores[0], errors == errors.min()))
-    if not tables:
-        return DEFAULT_RESCORING
-    scores, nearest = (np.concatenate(column) for column in zip(*tables, strict=True))
-    starts = np.cumsum([0, *(len(table) for table, _ in tables[:-1])])
-
-    def loss(weights: NDArray[np.float64]) -> float:
-        every = scores @ weights
-        totals = [np.logaddexp.reduceat(own, starts).sum() for own in (every, np.where(nearest, every, -1e9))]
-        return float(totals[0] - totals[1] + np.sum((weights - DEFAULT_RESCORING) ** 2))
-
-    return tuple(minimize(loss, DEFAULT_RESCORING, method="L-BFGS-B").x.round(3).tolist())
-
-
-# %% ../../nbs/agp/fitting.ipynb #208800f5
 _LEAST_EXAMPLES = 20
 
 
@@ -167,15 +77,19 @@ def fit_states(words: Sequence[tuple[Measures, bool, bool]]) -> Thresholds:
     return Thresholds(**{name: value for name, value in fitted.items() if value is not None})
 
 
-# %% ../../nbs/agp/fitting.ipynb #2c98e928
+# %% ../../nbs/agp/fitting.ipynb #208800f5
 def fit_logistic(
-    examples: Sequence[Mapping[str, float]], truths: Sequence[bool], start: Logistic, pull: float = 4.0
+    examples: Sequence[Mapping[str, float]],
+    truths: Sequence[bool],
+    start: Logistic,
+    pull: float = 4.0,
+    bias_pull: float = 0.5,
 ) -> Logistic:
     names = sorted({name for example in examples for name in example} | set(start.weights))
     matrix = np.array([[1.0, *(example.get(name, 0.0) for name in names)] for example in examples])
     matrix = matrix.reshape(len(examples), len(names) + 1)
     weights = origin = np.array([start.bias, *(start.weights.get(name, 0.0) for name in names)])
-    spring = np.diag([0.5] + [pull] * len(names))
+    spring = np.diag([bias_pull] + [pull] * len(names))
     for _ in range(25):  # Newton's method, with steps kept short.
         chance = 0.5 + 0.5 * np.tanh(matrix @ weights / 2)
         slope = matrix.T @ (chance - np.array(truths)) + spring @ (weights - origin)
@@ -185,11 +99,11 @@ def fit_logistic(
     return Logistic(bias=bias, weights=dict(zip(names, rest, strict=True)))
 
 
-# %% ../../nbs/agp/fitting.ipynb #e88cecbb
+# %% ../../nbs/agp/fitting.ipynb #2c98e928
 _GATE_PULL = 25.0
 _FOLDS = 10
 _GATE_START = Logistic(weights={"worse": 1.0})
-_JUDGE_START = Logistic(weights={"better": -1.0})
+_JUDGED_START = Logistic(weights={"worse": 0.5, "better": -0.5})
 THRESHOLDS = tuple(np.geomspace(0.005, 0.6, 49).round(4).tolist())
 
 
@@ -207,21 +121,23 @@ def _features(proposal: Correction) -> dict[str, float]:
     return edit_features(Evidence(**proposal.evidence), proposal.state, proposal.lane)  # type: ignore[arg-type]
 
 
-def fit_regression(trials: Iterable[Trial], start: Logistic) -> Logistic:
+def fit_regression(trials: Iterable[Trial], judged: bool) -> Logistic:
+    """`judged` is whether a language model is the prior."""
     proposals = [proposal for trial in trials for proposal in trial.proposals]
-    return fit_logistic(
-        [*map(_features, proposals)], [bool(each.regression) for each in proposals], start, _GATE_PULL
-    )
+    examples, truths = [*map(_features, proposals)], [bool(each.regression) for each in proposals]
+    if judged:
+        return fit_logistic(examples, truths, _JUDGED_START, _GATE_PULL, bias_pull=_GATE_PULL)
+    return fit_logistic(examples, truths, _GATE_START, _GATE_PULL)
 
 
-def cross_fitted_risks(trials: Sequence[Trial], start: Logistic) -> list[list[float]]:
+def cross_fitted_risks(trials: Sequence[Trial], judged: bool) -> list[list[float]]:
     groups = sorted({trial.group for trial in trials})
     if len(groups) > 2:
         folds = [groups.index(trial.group) % _FOLDS for trial in trials]
     else:  # Too few speakers to hold one out. Recordings of the same text at least stay together.
         folds = [zlib.crc32(trial.reference.encode()) % _FOLDS for trial in trials]
     models = {
-        fold: fit_regression((trial for trial, own in zip(trials, folds, strict=True) if own != fold), start)
+        fold: fit_regression((trial for trial, own in zip(trials, folds, strict=True) if own != fold), judged)
         for fold in set(folds)
     }
     return [
@@ -273,7 +189,7 @@ def _trial(case: Case, hearing: Hearing, measures: list[Measures], listener: Lis
     )
 
 
-# %% ../../nbs/agp/fitting.ipynb #283db697
+# %% ../../nbs/agp/fitting.ipynb #58f9b7c5
 def _cases(rows: Iterable[Row]) -> list[Case]:
     """The same sound twice would count as two pieces of evidence."""
     distinct = {row.asr.posteriors.data: row for row in rows if row.asr.posteriors and row.asr.reference}
@@ -327,7 +243,7 @@ def calibrate(
     calibration = calibration.model_copy(update={"states": fit_states(words), "confidence": confidence})
     listener, host = listener.calibrated(calibration), Host(plugins, listener.settings)
     trials = [_trial(*each, listener, host) for each in heard]
-    start = _JUDGE_START if listener.judge else _GATE_START
-    risks = cross_fitted_risks(trials, start)
+    judged = listener.judge is not None
+    risks = cross_fitted_risks(trials, judged)
     curve = tuple(point_at(threshold, trials, risks) for threshold in THRESHOLDS)
-    return calibration.model_copy(update={"regression": fit_regression(trials, start), "curve": curve})
+    return calibration.model_copy(update={"regression": fit_regression(trials, judged), "curve": curve})

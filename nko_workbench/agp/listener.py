@@ -23,7 +23,7 @@ from nko_workbench.agp.states import KEPT_STATES
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.ctc import best_path
 from nko_workbench.evidence.posteriors import Alphabet, Posteriors
-from nko_workbench.evidence.rescoring import BROAD_SEARCH, contests, deal_again
+from nko_workbench.evidence.rescoring import BROAD_SEARCH, contests, deal_again, unsettled_breaks
 from nko_workbench.evidence.scalars import Measures
 from nko_workbench.evidence.search import Search
 from nko_workbench.evidence.spans import Hearing
@@ -47,7 +47,7 @@ def word_times(hearing: Hearing, identity: Identity) -> list[tuple[float, float]
     if identity.end > identity.start:
         step = min(step, (identity.end - identity.start) / frames)
     starts = [int(letters[0]) for letters in hearing.letter_frames]
-    tail = max(1, round(_LETTER_SECONDS / step))
+    tail = max(1, round(_LETTER_SECONDS / max(step, 1e-9)))
     return [
         (
             round(identity.start + start * step, 6),
@@ -139,6 +139,8 @@ class Listener:
         """Doubtful neighbours go together, under the least stable one's state, and without kept words."""
         kinds = [span.state if span.state in KEPT_STATES else "doubtful" for span in spans]
         tied = [one == other for one, other in pairwise(kinds)]
+        if self.judge:  # It judged each stretch apart, so a weak edit must not ride on its neighbour's.
+            tied = [both and loose for both, loose in zip(tied, unsettled_breaks(hearing), strict=False)]
         chunks, bound = [], SizeBound.of(self.settings)
         for words in hearing.stretches(tied, self.settings.integer("agp.max_chunk_characters")):
             own = spans[words.start : words.stop]

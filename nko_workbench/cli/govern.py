@@ -175,6 +175,7 @@ def calibrate(
     settings: SettingsOption = None,
 ) -> None:
     """Fit the gate and the state thresholds to your own rows, of speech that the model never trained on."""
+    from nko_workbench.acoustic.hub import model_folder
     from nko_workbench.agp import fitting
     from nko_workbench.agp.calibration import DEFAULT_RISK
     from nko_workbench.agp.foreign import read_any
@@ -182,7 +183,7 @@ def calibrate(
     from nko_workbench.agp.heard import alphabet_of
     from nko_workbench.agp.hooks import load_plugins
     from nko_workbench.agp.listener import Listener
-    from nko_workbench.agp.replay import language_of, model_folder
+    from nko_workbench.agp.replay import language_of
 
     overrides = agp_overrides(policy, glossary, None, risk, lanes, prior) | {"agp.calibration": ""}
     chosen = _settings(settings, model, overrides, output, rows)
@@ -192,7 +193,8 @@ def calibrate(
         raise UserError(f"No row of {rows} has both a reference and posteriors.")
     if len({(row.identity.model_id, alphabet_of(row)) for row in usable}) > 1:
         raise UserError(f"{rows} has rows from several models. A calibration belongs to one.")
-    listener = Listener.load(chosen, model_folder(chosen), alphabet_of(usable[0]), language_of(usable[0]))
+    folder = model_folder(chosen.text("model.name"))
+    listener = Listener.load(chosen, folder, alphabet_of(usable[0]), language_of(usable[0]))
     fitted = fitting.calibrate(
         usable, listener, load_plugins(chosen), description or rows.name, budget, certify=certify
     )

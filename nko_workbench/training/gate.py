@@ -76,7 +76,7 @@ def fit_gate(
 
 
 # %% ../../nbs/training/gate.ipynb #5fa3cf4b
-STARTER_MARGIN = 0.8
+STARTER_MARGIN = 0.9
 STARTER_WORST_VOICE = 0.47
 STARTER_SEARCH = Weights(sound=0.8, prior=0.8, letter=1.2, space=0.4, missed=-8.0)
 

@@ -48,6 +48,7 @@ def speech(count, seed):
 @pytest.fixture(scope="session")
 def toy_folder(tmp_path_factory):
     folder, chance = tmp_path_factory.mktemp("toy"), random.Random(0)
+    (folder / "config.json").write_text("{}")
     build_prior([sentence(chance) for _ in range(400)], folder, NKO_ALPHABET)
     fit_gate(speech(120, seed=1), folder, "toy", "bam", "made-up speech", Settings.load(), search=Weights())
     return folder

@@ -16,6 +16,7 @@ def point(threshold, edits, regressions, rows=None, regressed_rows=None):
         threshold=threshold,
         edits=edits,
         regressions=regressions,
+        expected_regressions=edits * threshold / 2,
         rows=rows or edits,
         regressed_rows=regressions if regressed_rows is None else regressed_rows,
         saved=edits - 2 * regressions,
@@ -32,17 +33,32 @@ def test_the_binomial_tail_is_exact():
     assert chance_of_at_most(31, 400, 0.1) == pytest.approx(binom.cdf(31, 400, 0.1))
 
 
-def test_the_bound_holds_where_the_plain_threshold_does_not():
-    """An edit of risk r regresses with chance r, so a threshold t has a true rate of t / 2."""
-    random, thresholds, overruns = np.random.default_rng(0), np.arange(0.02, 0.4, 0.02), []
+def chosen_thresholds(choose, proposals, optimism=1.0):
+    """An edit of risk r regresses with chance r * optimism, so a threshold t has a true rate of half that."""
+    random, thresholds, chosen = np.random.default_rng(0), np.arange(0.02, 0.4, 0.02), []
     for _ in range(150):
-        risks = random.uniform(0, 0.4, 400)
-        worse = random.random(400) < risks
+        risks = random.uniform(0, 0.4, proposals)
+        worse = random.random(proposals) < risks * optimism
         curve = [point(t, int((risks <= t).sum()), int(worse[risks <= t].sum())) for t in thresholds]
-        chosen = certified_point(curve, 0.1), plain_point(curve, 0.1)
-        overruns.append([bool(each) and each.threshold / 2 > 0.1001 for each in chosen] + [bool(chosen[0])])
-    certified, plain, opened = np.mean(overruns, axis=0)
-    assert certified <= 0.1 < plain and opened > 0.5
+        chosen.append(best.threshold if (best := choose(curve, 0.1)) else 0.0)
+    return np.array(chosen)
+
+
+def test_the_bound_holds_even_if_the_risks_are_too_low():
+    assert np.mean(chosen_thresholds(certified_point, 400) > 0) > 0.5
+    for optimism in (1, 2):
+        assert np.mean(chosen_thresholds(certified_point, 400, optimism) * optimism / 2 > 0.1001) <= 0.1
+
+
+def test_the_plain_threshold_is_steady_on_a_few_dozen_edits():
+    chosen = chosen_thresholds(plain_point, 70)
+    assert np.mean((chosen > 0.07) & (chosen < 0.2001)) > 0.9
+
+
+def test_counts_overrule_the_risks_in_a_plain_threshold():
+    assert plain_point([point(0.05, 20, 3)], 0.1)
+    assert not plain_point([point(0.05, 20, 6)], 0.1)
+    assert not plain_point([point(0.05, 2000, 205)], 0.1)
 
 
 def test_the_budget_must_hold_by_row_as_well():

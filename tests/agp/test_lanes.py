@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 
+from nko_workbench.acoustic.hub import model_files
 from nko_workbench.agp.corrector import Corrector, Example
 from nko_workbench.agp.entries import read_entries
 from nko_workbench.agp.final import accepted
@@ -127,7 +128,24 @@ def test_a_language_model_as_the_prior_chooses_between_real_words(tmp_path):
     tokens = [torch.tensor([judge.tokens(text)]) for text in texts]
     with torch.inference_mode():
         whole = [-judge.model(each, labels=each).loss.item() * (each.shape[1] - 1) for each in tokens]
-    assert np.diff(judge.log_probabilities(texts)) == pytest.approx(np.diff(whole), abs=1e-2)
+    assert judge.log_probabilities(texts) == pytest.approx(whole, abs=1e-2)
+    assert judge.tokenizer.decode(judge.tokens("then i saw london")[1:]) == "Then I saw London"
+
+
+@pytest.mark.parametrize(("kind", "trees"), [("llama", True), ("bloom", False), ("mamba", False)])
+def test_any_kind_of_language_model_scores_rivals_as_it_would_alone(tmp_path, kind, trees):
+    import torch
+    from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
+    config = AutoConfig.for_model(kind, vocab_size=50257, initializer_range=0.3, **sizes)
+    torch.manual_seed(0)
+    AutoModelForCausalLM.from_config(config).save_pretrained(tmp_path)
+    AutoTokenizer.from_pretrained(model_files(SMALLEST, also=["tokenizer.model"])).save_pretrained(tmp_path)
+    judge, texts = load_causal_model(str(tmp_path)), ("a cup of tea", "a cap of sea water", "", "a cup")
+    alone = [judge.log_probabilities((text,))[0] for text in texts]
+    assert judge.log_probabilities(texts) == pytest.approx(alone, abs=1e-3)
+    assert judge._reads_trees == trees and judge.log_probabilities(()) == []
 
 
 def test_a_second_opinion_proposes_and_is_kept_for_replay(load, say):
