@@ -8,12 +8,14 @@ __all__ = ["chosen_notebooks", "run_paper"]
 # %% ../../nbs/experiments/runner.ipynb #b15af1b2
 import json
 import logging
+import os
 import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
 import papermill
+from traitlets.config import Config
 
 from nko_workbench.errors import UserError
 from nko_workbench.experiments.needs import NOTEBOOKS
@@ -49,6 +51,7 @@ def _execute(study: Study, name: str) -> None:
             log_output=True,
             stderr_file=sys.stderr,
             start_timeout=300,
+            config=Config({"KernelManager": {"transport_encryption": "auto"}}),
         )
     except papermill.PapermillExecutionError as error:
         cause = (
@@ -73,6 +76,7 @@ def run_paper(study: Study, names: Sequence[str]) -> Path:
     study, minutes = open_study(study.profile_name, study.data, study.folder), dict[str, float]()
     start, path = circumstances() | {"minutes": minutes}, study.folder / "starts" / f"{time.time_ns()}.json"
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # It would repeat what the kernel logs.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:IProgress")  # The kernel has no use for tqdm's widgets.
     write_text(path, json.dumps(start))
     for name in names:
         _log.info("Running %s.", name)

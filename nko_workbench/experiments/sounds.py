@@ -15,7 +15,7 @@ import pandas as pd
 from nko_workbench.scoring import edit_distance
 from nko_workbench.script.bridge import to_ipa
 from nko_workbench.script.normal import phonemic, plain_latin
-from nko_workbench.training.labels import is_borrowed, respelt
+from nko_workbench.training.labels import is_borrowed, label, respelt
 
 # %% ../../nbs/experiments/sounds.ipynb #3931fae6
 SCRIPTS = {"nko": "N'Ko", "latin": "Latin"}
@@ -24,7 +24,7 @@ _PHONEME = re.compile("(?:.\u0361)?.[\u0300-\u0360ː]*")
 
 def for_the_bridge(text: str, language: str) -> str:
     """The bridge reads Bambara's spelling, so another language is first put into it."""
-    return respelt(plain_latin(text), language) if is_borrowed(language) else text
+    return respelt(label(text, language, "latin"), language) if is_borrowed(language) else text
 
 
 @lru_cache(maxsize=1 << 17)

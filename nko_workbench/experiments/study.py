@@ -9,6 +9,7 @@ __all__ = ["Study", "open_study"]
 import hashlib
 import json
 import logging
+import multiprocessing
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -34,6 +35,8 @@ _log = logging.getLogger(__name__)
 
 
 def _work(job: Callable[["Study", _Cell], object], study: "Study", cell: _Cell) -> _Cell:
+    if multiprocessing.parent_process():  # Each worker would repeat the notebook's warnings about the data.
+        logging.disable(logging.WARNING)
     with on_one_core():  # Sums then come in one order, so the numbers do not depend on the count of cores.
         job(study, cell)
     return cell

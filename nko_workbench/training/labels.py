@@ -53,6 +53,7 @@ _RESPELLINGS = {
         _BEFORE_LIPS,
     ],
 }
+_WORD = re.compile(r"[\w\u0300-\u036f]+(?:'[\w\u0300-\u036f]+)*")
 _OPEN_VOWELS = str.maketrans({"ߋ": E_OR_OPEN_E, "ߏ": O_OR_OPEN_O})
 
 
@@ -75,10 +76,12 @@ def _borrowed_label(text: str, language: str) -> str:
 
 
 def _spelt(text: str, language: str | None, script: str) -> str:
-    if script == "nko" and language is not None and is_borrowed(language):
+    if language is None or not is_borrowed(language):
+        return (phonemic if script == "nko" else plain_latin)(spell_numbers(text))
+    if script == "nko":
         return _borrowed_label(text, language)
-    spoken = text if is_borrowed(language) else spell_numbers(text)
-    return phonemic(spoken) if script == "nko" else plain_latin(spoken)
+    # Its own spelling. Bambara's rules would turn ny into ɲ, and drop Yoruba's dots.
+    return " ".join(_WORD.findall(unicodedata.normalize("NFC", text.lower().replace("’", "'"))))
 
 
 # %% ../../nbs/training/labels.ipynb #459facb4
