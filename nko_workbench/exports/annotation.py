@@ -6,8 +6,10 @@
 __all__ = ["textgrid", "eaf"]
 
 # %% ../../nbs/exports/annotation.ipynb #5f6400bf
+import gc
 import mimetypes
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from praatio.utilities.textgrid_io import getTextgridAsStr
@@ -72,6 +74,18 @@ def _add_layer(document: Elan.Eaf, tiers: dict[str, list[Interval]], number: int
                 )
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """The XML tree has a dozen objects a word, and they would set off passes over all that Python holds."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
 def eaf(rows: Iterable[Row]) -> Iterator[str]:
     rows, document = list(rows), Elan.Eaf(author="nko-workbench")
     document.remove_tier("default")
@@ -92,4 +106,6 @@ def eaf(rows: Iterable[Row]) -> Iterator[str]:
         _add_layer(document, _tiers(layer), number)
     document.header["TIME_UNITS"] = "milliseconds"
     document.properties = [("lastUsedAnnotationId", document.maxaid)]
-    yield '<?xml version="1.0" encoding="UTF-8"?>\n' + Elan.to_string(document)
+    with _without_collection():
+        text = Elan.to_string(document)
+    yield from ('<?xml version="1.0" encoding="UTF-8"?>\n', text)
