@@ -86,12 +86,13 @@ class WordGraph(nn.Module):
             words = torch.cat([words[:1], words[1 + torch.multinomial(1 / ranks, self.sample)]])
         used, parts = words.unique(return_inverse=True)
         syllables = self.to_syllables(self.letters, self.syllable_letters[used])
-        return self.path(torch.cat([syllables, self.to_words(syllables, parts[1:])]))  # type: ignore[no-any-return]
+        paths = self.path(torch.cat([syllables, self.to_words(syllables, parts[1:])]))
+        return functional.layer_norm(paths, [PATH_WIDTH])
 
 
 # %% ../../nbs/acoustic/graph.ipynb #bde57651
 class GraphAttention(nn.Module):
-    """What each frame takes from the graph, behind a gate that starts nearly shut."""
+    """What each frame takes from the graph, behind a gate that starts shut."""
 
     def __init__(self, config: HeadConfig) -> None:
         super().__init__()
@@ -100,14 +101,18 @@ class GraphAttention(nn.Module):
         self.query = nn.Linear(config.width, config.width)
         self.key_value = nn.Linear(PATH_WIDTH, 2 * config.width)
         self.output = nn.Linear(config.width, config.width)
-        self.gate = nn.Linear(config.width, 1)
+        self.gate = nn.Parameter(torch.zeros(config.width))
 
     def forward(self, hidden: Tensor, paths: Tensor) -> Tensor:
-        normed = self.norm(hidden)
         # All clips share the graph, so their frames go in as one sequence.
-        query = self.query(normed).reshape(1, -1, self.heads, hidden.shape[2] // self.heads).transpose(1, 2)
+        query = (
+            self.query(self.norm(hidden))
+            .reshape(1, -1, self.heads, hidden.shape[2] // self.heads)
+            .transpose(1, 2)
+        )
         key, value = self.key_value(paths).view(1, len(paths), 2, self.heads, -1).permute(2, 0, 3, 1, 4)
         found = (
             functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).reshape(hidden.shape)
         )
-        return (self.gate(normed) - 2).sigmoid() * self.output(found)  # type: ignore[no-any-return]
+
+        return self.gate.tanh() * functional.layer_norm(self.output(found), hidden.shape[2:])

@@ -21,6 +21,8 @@ def small_head(**changes):
     head = Head(HeadConfig(width=48, feed_forward=64, layers=2, **changes), 20, len(SYMBOLS))
     if head.graph:
         head.graph.fill(["sɔ", "dɔnkili", "bala", "unspellable!", "kibaru", "sebe"], SYMBOLS)
+        for layer in head.layers:
+            torch.nn.init.ones_(layer.graph.gate)
     return head
 
 
@@ -86,3 +88,9 @@ def test_both_scripts_are_cut_into_the_same_syllables():
 def test_parts_that_cannot_go_together_are_refused(parts):
     with pytest.raises(ValueError, match="trajectory"):
         HeadConfig(**parts)
+
+
+@pytest.mark.parametrize("outputs", [1, 2])
+def test_a_new_head_starts_out_writing_blanks(outputs):
+    log_probs, _ = small_head(outputs_per_step=outputs)(torch.randn(1, 60, 20), torch.tensor([60]))
+    assert 0.6 < log_probs[..., 0].exp().mean() < 0.9
