@@ -7,7 +7,6 @@ import argparse
 import compileall
 import os
 import platform
-import re
 import sys
 import tempfile
 from multiprocessing import get_context
@@ -17,7 +16,7 @@ from bench import Bench
 from results import HEADER
 
 import nko_workbench
-from nko_workbench.parallel import cores
+from nko_workbench.experiments.record import hardware
 
 PARTS = {
     "transcription": "Transcription",
@@ -32,12 +31,7 @@ PARTS = {
 
 
 def machine() -> str:
-    info = Path("/proc/cpuinfo")
-    name = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
-    return (
-        f"{name[1] if name else platform.machine()}, cores used: {cores()}, {platform.system()}, "
-        f"Python {platform.python_version()}, load average at the start {os.getloadavg()[0]:.1f}."
-    )
+    return f"{hardware()}, Python {platform.python_version()}. Load at the start: {os.getloadavg()[0]:.1f}."
 
 
 def succeeds(part: str, data: Path, scale: float) -> bool:
