@@ -106,9 +106,7 @@ class GraphAttention(nn.Module):
     def forward(self, hidden: Tensor, paths: Tensor) -> Tensor:
         # All clips share the graph, so their frames go in as one sequence.
         query = (
-            self.query(self.norm(hidden))
-            .reshape(1, -1, self.heads, hidden.shape[2] // self.heads)
-            .transpose(1, 2)
+            self.query(self.norm(hidden)).flatten(0, 1).unflatten(1, (self.heads, -1))[None].transpose(1, 2)
         )
         key, value = self.key_value(paths).view(1, len(paths), 2, self.heads, -1).permute(2, 0, 3, 1, 4)
         found = (

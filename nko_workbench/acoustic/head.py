@@ -131,10 +131,8 @@ class Head(nn.Module):
         self.layers = nn.ModuleList(Layer(config) for _ in range(config.layers))
         self.norm = nn.LayerNorm(width)
         self.output = nn.Linear(width, config.outputs_per_step * classes)
-        with (
-            torch.no_grad()
-        ):  # Most frames are blank. Unless told so, some seeds settle on a letter and stay stuck.
-            self.output.bias[::classes].fill_(math.log(3 * classes))
+        # Most frames are blank. Unless told so, some seeds settle on a letter and stay stuck.
+        nn.init.constant_(self.output.bias.detach()[::classes], math.log(3 * classes))
         self.graph = WordGraph(config, classes) if config.graph else None
 
     def forward(

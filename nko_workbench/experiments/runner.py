@@ -76,7 +76,8 @@ def run_paper(study: Study, names: Sequence[str]) -> Path:
     study, minutes = open_study(study.profile_name, study.data, study.folder), dict[str, float]()
     start, path = circumstances() | {"minutes": minutes}, study.folder / "starts" / f"{time.time_ns()}.json"
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # It would repeat what the kernel logs.
-    os.environ.setdefault("PYTHONWARNINGS", "ignore:IProgress")  # The kernel has no use for tqdm's widgets.
+    # A kernel has no use for tqdm's widgets, and its workers are stopped with it.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:IProgress,ignore:resource_tracker")
     write_text(path, json.dumps(start))
     for name in names:
         _log.info("Running %s.", name)

@@ -8,6 +8,7 @@ __all__ = ["Schedule", "alignable", "standardise", "Trainer"]
 # %% ../../nbs/training/trainer.ipynb #16378a42
 import logging
 import math
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,6 +30,8 @@ from nko_workbench.training.loss import Loss, frames_needed
 
 # %% ../../nbs/training/trainer.ipynb #29209ecd
 _log = logging.getLogger(__name__)
+# On a CPU, torch compiles a kernel for each length of clip, and by default forgets them before the next epoch.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "8192")
 
 
 @dataclass(frozen=True)
