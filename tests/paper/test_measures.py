@@ -1,0 +1,95 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from nko_workbench.experiments.profile import read_profile
+from nko_workbench.experiments.sounds import for_the_bridge, phonemes, scored
+from nko_workbench.experiments.speech import redrawn, without_some_words
+from nko_workbench.experiments.statistics import Claim, Measure
+from nko_workbench.experiments.words import word_errors
+from nko_workbench.training.labels import label
+
+
+def measure(edits, lengths=40):
+    """`edits` has a line for each row and a column for each seed."""
+    rows, seeds = np.indices(np.shape(edits))
+    lengths = np.broadcast_to(np.reshape(lengths, (-1, 1)), rows.shape)
+    columns = {"row_id": rows, "seed": seeds, "phoneme_edits": np.array(edits), "phonemes": lengths}
+    return Measure.of(pd.DataFrame({name: values.ravel() for name, values in columns.items()}))
+
+
+def verdict(difference):
+    return Claim("", "", difference, "below").verdict
+
+
+def test_a_rate_is_total_edits_over_total_length():
+    assert measure([[1], [0]], lengths=[1, 99]).value == 1
+
+
+def test_pairing_finds_a_small_steady_gain_among_unequal_rows():
+    old = np.random.default_rng(0).integers(1, 30, (60, 1)).repeat(3, axis=1)
+    before, after = measure(old), measure(old - 1)
+    assert after.interval[1] > before.interval[0]
+    assert (after - before).interval == pytest.approx((-2.5, -2.5))
+    assert (verdict(after - before), verdict(before - after), verdict(before - before)) == (
+        "supported",
+        "contradicted",
+        "undecided",
+    )
+
+
+def test_a_gain_that_one_seed_makes_is_undecided():
+    old = np.full((500, 3), 10)
+    assert verdict(measure(old - [3, 0, 0]) - measure(old)) == "undecided"
+
+
+def test_with_no_real_difference_a_claim_is_settled_at_most_one_time_in_twenty():
+    chance = np.random.default_rng(0)
+
+    def arm(hardness):
+        return measure(chance.poisson(hardness * chance.normal(1, 0.05, 3)))
+
+    verdicts = [verdict(arm(rows) - arm(rows)) for rows in chance.uniform(1, 15, (200, 50, 1))]
+    assert verdicts.count("undecided") >= 190
+
+
+def test_measures_on_other_rows_cannot_be_paired_and_empty_ones_settle_nothing():
+    with pytest.raises(ValueError, match="same rows"):
+        measure([[1], [2]]) - measure([[1], [2], [3]])
+    sparse = measure([[1], [0], [0]], lengths=[5, 0, 0])
+    assert (str(sparse), verdict(sparse - 50)) == ("20.00 (too few rows)", "undecided")
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "count"),
+    [("chama cha nyumba", "swh", 12), ("shule ya ng'ombe", "swh", 12), ("mɔgɔ b'a dɔn", "bam", 10)],
+)
+def test_both_scripts_have_the_same_phonemes(text, language, count):
+    latin, nko = label(text, language, "latin"), label(for_the_bridge(text, language))
+    assert latin == text
+    assert phonemes(latin, language, "latin") == phonemes(nko, language, "nko")
+    assert len(phonemes(nko, language, "nko")) == count
+
+
+def test_a_wrong_digraph_is_two_letters_but_one_phoneme():
+    row = scored([("one", "chama", "kama")], "swh", "latin").iloc[0]
+    assert (row.edits, row.characters, row.phoneme_edits, row.phonemes) == (2, 5, 1, 4)
+
+
+def test_every_edit_goes_to_one_word():
+    assert word_errors("muso bɛ na", "musulu bɛna") == [("muso", 3, 5), ("bɛ", 1, 3), ("na", 0, 2)]
+
+
+def test_the_full_profile_is_the_source_recipe():
+    profile = read_profile("full")
+    speech, training = profile.speech, profile.training
+    parts = redrawn(range(290_596), speech.validation_share, speech.test_share, speech.seed)
+    assert [len(part) for part in parts] == [232_476, 29_060, 29_060] and len(set().union(*parts)) == 290_596
+    assert (training.learning_rates, training.batch_clips, training.seeds[0]) == ([3e-4], 32, 42)
+    assert (training.model.encoder.name, training.model.head.stride) == ("openai/whisper-large-v3", 4)
+
+
+def test_withholding_drops_whole_words_and_no_more_than_its_share():
+    texts = [f"common word{number % 20}" for number in range(100)]
+    kept = [text for text, keep in zip(texts, without_some_words(texts, 0.25, seed=3), strict=True) if keep]
+    assert len(kept) == 75 and len(set(kept)) == 15
