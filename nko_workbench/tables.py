@@ -111,7 +111,10 @@ def read_table(path: Path, required: Sequence[str]) -> list[tuple[int, dict[str,
                 cells += [""] * len(names)
                 rows.append((number, {name: cell for name, cell in zip(names, cells, strict=False) if name}))
             number = index + 2 + reader.line_num
-    except csv.Error:
-        problems.append((number, "a quoted cell is not closed where it ends"))
+    except csv.Error as error:
+        too_long = f"a cell is over {csv.field_size_limit():,} characters, or its quote is not closed"
+        problems.append(
+            (number, too_long if "limit" in str(error) else "a quoted cell is not closed where it ends")
+        )
     refuse_lines(path, problems)
     return rows

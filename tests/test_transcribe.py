@@ -44,8 +44,10 @@ def test_a_badly_recorded_copy_gives_the_same_text(workbench, tmp_path, gain, of
     assert score([row.final.latin for row in clean], [row.final.latin for row in bad]).cer < 0.1
 
 
-def test_a_phone_call_in_amr(workbench):
+def test_a_phone_call_in_amr_keeps_its_pauses(workbench, caplog):
     rows = workbench.transcribe(Path(__file__).with_name("samples") / "example.amr")
+    assert [row.identity.start for row in rows] == pytest.approx([0.06, 3.52], abs=0.15)
+    assert "damaged" not in caplog.text
     assert score(SENTENCES, [row.final.latin for row in rows]).cer < 0.25
 
 

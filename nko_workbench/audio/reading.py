@@ -79,8 +79,9 @@ def _ends_within_ogg_page(path: Path) -> bool:
 def _is_cut_short(container: InputContainer, path: Path, seconds_read: float) -> bool:
     if container.format.name == "ogg":
         return _ends_within_ogg_page(path)
-    stated = (container.duration or 0) / av.time_base
-    # The length of a bare stream, such as MP3, may be a guess from its first frames.
+    if container.format.name in ("amr", "aac"):  # Their length is a guess from their first frames.
+        return False
+    stated = (container.duration or 0) / av.time_base  # That of an MP3 can be a guess too.
     return 0 < seconds_read < (stated - 1 if "matroska" in container.format.name else 0.9 * stated)
 
 
@@ -99,7 +100,7 @@ def _frames(container: InputContainer, path: Path) -> Iterator[av.AudioFrame]:
             try:
                 yield from packet.decode()
             except av.FFmpegError:
-                damaged = True
+                damaged |= packet.size > 6  # AMR marks silence with tiny packets that FFmpeg cannot decode.
     except av.FFmpegError:
         damaged = True
     if damaged or _is_cut_short(container, path, last):

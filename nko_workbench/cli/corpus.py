@@ -174,6 +174,8 @@ def review(
     from nko_workbench.corpus.priority import why_queued
     from nko_workbench.corpus.review import decide, queue
 
+    if sys.argv.count("--edit") > 1:  # typer cannot repeat a pair, and would keep only the last.
+        raise UserError("Give --edit once. For several rows, use a sheet: -o batch.csv")
     corpus = _open(database, settings)
     decided = partial(decide, settings=corpus.settings, note=note, reviewer=reviewer)
     decisions = [decided(corpus.row(row_id), "accept") for row_id in accept or ()]

@@ -39,6 +39,11 @@ def test_from_a_recording_to_a_training_row(tmp_path):
     assert json.loads((tmp_path / "nemo/train.jsonl").read_text("utf-8"))["latin"] == "ji sumana"
 
 
+def test_a_second_edit_is_refused_and_not_dropped(nko, corpus):
+    result = nko("corpus", "review", corpus.path, "--edit", "a", "ji", "--edit", "b", "so", check=False)
+    assert result.returncode == 1 and "--edit once" in result.stderr
+
+
 def test_subtitles_have_the_reviewers_text_and_no_excluded_row(corpus, tmp_path):
     put(corpus, "1.wav", [make_row(row_id="a"), make_row(row_id="b", start=3, end=5)])
     put(corpus, "2.wav", [make_row(row_id="c")])
