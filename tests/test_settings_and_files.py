@@ -28,6 +28,7 @@ def test_settings_as_people_type_them(tmp_path):
         ("[audio]\npause_seconds = nan", "must be a number"),
         ("[audio]\npause_seconds = -1", "must be a number"),
         ("[training]\nepochs = 2.5", "whole number"),
+        ("[audio]\nspeech_threshold = 50", "from 0 to 1"),
         ("[model]\nint8 = maybe", "true or false"),
         ("pause_seconds = 1", "no section headers"),
     ],
