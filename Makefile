@@ -36,6 +36,7 @@ test-install: setup
 
 export: setup
 	$(BIN)/python scripts/nb.py export
+	$(BIN)/python scripts/commands.py
 
 demo: setup
 	$(BIN)/nko demo
