@@ -51,7 +51,9 @@ def under(budget: float, governor: Governor) -> Governor:
 
 
 def measure(folds: list[Fold]) -> None:
-    lines = [("Budget", "CER", "reduction", "edits", "regressions", "edited rows", "worse")]
+    lines: list[tuple[str, ...]] = [
+        ("Budget", "CER", "reduction", "edits", "regressions", "edited rows", "worse")
+    ]
     for budget in BUDGETS:
         governors = [(under(budget, each), own) for each, own in folds]
         started = time.process_time()

@@ -124,6 +124,9 @@ def test_a_language_model_as_the_prior_chooses_between_real_words(tmp_path):
     )
     row = governor.govern(heard, Identity(row_id="x", source="x"), Provenance())
     assert [(each.before, each.after) for each in row.corrections] == [("sea", "tea")]
+    heard = simulate("she poured a cu[s|p] o[d|f] tea for him")
+    row = governor.govern(heard, Identity(row_id="x", source="x"), Provenance())
+    assert [(each.before, each.after) for each in row.corrections] == [("cus", "cup"), ("od", "of")]
     judge, texts = governor.listener.judge, ("a cup of tea", "a cup of tea for him", "a cup of seawater")
     tokens = [torch.tensor([judge.tokens(text)]) for text in texts]
     with torch.inference_mode():
