@@ -27,26 +27,25 @@ class AdaptPanel:
             self.use = gr.Button(self.say("adapt.use"), variant="primary", visible=False, elem_id="use-model")
         outputs = [self.result, self.model, self.use]
         self.start.click(self._adapt, None, outputs, show_progress="hidden")
-        self.use.click(self._use, self.model, outputs, show_progress="hidden")
+        page.on([self.use.click], self._use, self.model, outputs, self.result)
 
     def _adapt(self, request: gr.Request) -> Iterator[Updates]:
-        with self.page.telling(request):
+        try:
+            self.page.login.require(dict(request.cookies))
             yield {self.result: [self.page.status(self.say("adapt.running"), "busy")]}
-            try:
-                folder, before, after = self.page.service.adapt()
-            except (UserError, OSError) as error:
-                yield {self.result: [self.page.status(self.say.phrase(str(error)), "warning")]}
-                return
+            folder, before, after = self.page.service.adapt()
+        except (UserError, OSError) as error:
+            yield {self.result: [self.page.warning(error)]}
+            return
         yield {
             self.result: [fill("demo/adapted", self.say, folder=folder, before=before, after=after)],
             self.model: folder,
             self.use: gr.update(visible=after < before),
         }
 
-    def _use(self, model: Path | None, request: gr.Request) -> Updates:
-        with self.page.telling(request):
-            if model is None:
-                return {self.use: gr.skip()}
-            self.page.service.use(model)
+    def _use(self, model: Path | None, _login: gr.Request) -> Updates:
+        if model is None:
+            return {self.use: gr.skip()}
+        self.page.service.use(model)
         done = self.page.status(self.say("adapt.in_use", folder=model), "done")
         return {self.result: [done], self.use: gr.update(visible=False)}

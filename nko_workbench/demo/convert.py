@@ -63,7 +63,7 @@ def convert_tab(page: Page) -> None:
         try:
             other = converted(text, page.service.settings, tones)
         except UserError as error:
-            return [page.status(say.phrase(str(error)), "warning")]
+            return [page.warning(error)]
         old = other.to == "nko" and looks_old(text)
         letters = Alignment(text, other.to, old).html(say) if len(text) <= _ALIGNED_CHARACTERS else ""
         return [fill("demo/converted", say, other=other, old=old, letters=letters)]

@@ -57,14 +57,14 @@ class ReviewTab:
             ([self.skip.click], self._skip),
             ([self.back.click], self._back),
         ]:
-            gr.on(triggers, action, deciding, self.outputs, show_progress="hidden")
-        self.script.input(self._switch, deciding[:3], self.text, show_progress="hidden")
-        self.text.change(self._typed, deciding[:2], [self.preview, self.accept], **UNPROMPTED)
+            page.on(triggers, action, deciding, self.outputs, self.notice)
+        page.on([self.script.input], self._switch, deciding[:3], [self.text], self.notice, UNPROMPTED)
+        page.on([self.text.change], self._typed, deciding[:2], [self.accept], self.preview, UNPROMPTED)
 
     def _lay_out(self) -> None:
         say = self.say
         self.row_id, self.sitting = gr.Textbox(visible=False), gr.State(Sitting())
-        self.card = pane("queue")
+        self.card, self.notice = pane("queue"), pane("notice")
         with gr.Column(visible=False) as self.editor:
             scripts = [(say("review.nko"), "nko"), (say("review.latin"), "latin")]
             self.script = gr.Radio(
@@ -123,7 +123,7 @@ class ReviewTab:
         try:
             return self._next("", script, sitting)
         except UserError as error:
-            return {self.card: [self.page.status(self.say.phrase(str(error)), "warning")]}
+            return {self.card: [self.page.warning(error)]}
 
     def _overtaken(self, row_id: str, script: str, sitting: Sitting) -> Updates | None:
         """Two reviewers may be shown the same row. The second must see the first's decision."""
@@ -133,51 +133,37 @@ class ReviewTab:
         (_, card) = self.show(row, script, sitting)[self.card]
         return {self.card: [self.page.status(self.say("review.overtaken"), "warning"), card]}
 
-    def _accept(self, row_id: str, text: str, script: str, sitting: Sitting, request: gr.Request) -> Updates:
-        with self.page.telling(request):
-            if warning := self._overtaken(row_id, script, sitting):
-                return warning
-            if _is_unchanged(self.service.corpus.row(row_id), text):
-                accept(self.service.corpus, row_id)
-                return self._next(row_id, script, sitting, "review.accepted")
-            edit(self.service.corpus, row_id, text)
-            return self._next(row_id, script, sitting, "review.edited")
+    def _accept(self, row_id: str, text: str, script: str, sitting: Sitting, _login: gr.Request) -> Updates:
+        if warning := self._overtaken(row_id, script, sitting):
+            return warning
+        if _is_unchanged(self.service.corpus.row(row_id), text):
+            accept(self.service.corpus, row_id)
+            return self._next(row_id, script, sitting, "review.accepted")
+        edit(self.service.corpus, row_id, text)
+        return self._next(row_id, script, sitting, "review.edited")
 
-    def _exclude(
-        self, row_id: str, _text: str, script: str, sitting: Sitting, request: gr.Request
-    ) -> Updates:
-        with self.page.telling(request):
-            if warning := self._overtaken(row_id, script, sitting):
-                return warning
-            exclude(self.service.corpus, row_id)
-            return self._next(row_id, script, sitting, "review.excluded")
+    def _exclude(self, row_id: str, _text: str, script: str, sitting: Sitting, _login: gr.Request) -> Updates:
+        if warning := self._overtaken(row_id, script, sitting):
+            return warning
+        exclude(self.service.corpus, row_id)
+        return self._next(row_id, script, sitting, "review.excluded")
 
-    def _skip(self, row_id: str, _text: str, script: str, sitting: Sitting, request: gr.Request) -> Updates:
-        with self.page.telling(request):
-            return self._next(row_id, script, sitting)
+    def _skip(self, row_id: str, _text: str, script: str, sitting: Sitting, _login: gr.Request) -> Updates:
+        return self._next(row_id, script, sitting)
 
-    def _back(self, _row_id: str, _text: str, script: str, sitting: Sitting, request: gr.Request) -> Updates:
-        with self.page.telling(request):
-            return (
-                self.show(self.service.corpus.row(sitting.seen.pop()), script, sitting)
-                if sitting.seen
-                else gr.skip()
-            )
+    def _back(self, _row_id: str, _text: str, script: str, sitting: Sitting, _login: gr.Request) -> Updates:
+        return self.show(self.service.corpus.row(sitting.seen.pop()), script, sitting) if sitting.seen else {}
 
-    def _switch(self, row_id: str, text: str, script: str, request: gr.Request) -> str:
-        with self.page.telling(request):
-            if _is_unchanged(row := self.service.corpus.row(row_id), text):
-                return _text_of(row, script)
-            return (
-                text
-                if has_nko(text) == (script == "nko")
-                else converted(text, self.service.corpus.settings).text
-            )
+    def _switch(self, row_id: str, text: str, script: str, _login: gr.Request) -> Updates:
+        if _is_unchanged(row := self.service.corpus.row(row_id), text):
+            return {self.text: _text_of(row, script)}
+        if has_nko(text) == (script == "nko"):
+            return {}
+        return {self.text: converted(text, self.service.corpus.settings).text}
 
-    def _typed(self, row_id: str, text: str, request: gr.Request) -> tuple[list[str], str]:
+    def _typed(self, row_id: str, text: str, _login: gr.Request) -> Updates:
         """What was typed, in the other script."""
-        with self.page.telling(request):
-            if not row_id or _is_unchanged(self.service.corpus.row(row_id), text):
-                return [], self.say("review.accept")
-            other = fill("demo/preview", self.say, text=converted(text, self.service.corpus.settings).text)
-            return [other], self.say("review.save")
+        if not row_id or _is_unchanged(self.service.corpus.row(row_id), text):
+            return {self.accept: self.say("review.accept")}
+        other = fill("demo/preview", self.say, text=converted(text, self.service.corpus.settings).text)
+        return {self.preview: [other], self.accept: self.say("review.save")}

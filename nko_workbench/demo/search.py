@@ -30,20 +30,18 @@ def search_tab(page: Page, tab: gr.Tab, tabs: gr.Tabs, review: ReviewTab) -> Non
         box = gr.Textbox(label=say("search.query"), max_lines=1, elem_id="search-text", elem_classes="typing")
         keyboard("search-text", say)
         button = gr.Button(say("search.go"), variant="primary", elem_id="search-go")
-        results = pane("hits")
+        notice, results = pane("search-notice"), pane("hits")
 
-    def find(query: str | None, request: gr.Request) -> list[str]:
-        with page.telling(request):
-            hits = search(service.corpus, query or "", _MOST_HITS + 1)
+    def find(query: str | None, _login: gr.Request) -> Updates:
+        hits = search(service.corpus, query or "", _MOST_HITS + 1)
         key = "search.best" if len(hits) > _MOST_HITS else "search.found" if hits else "search.nothing"
         del hits[_MOST_HITS:]
-        return [page.status(say(key, count=len(hits))), *(_hit_html(page, hit) for hit in hits)]
+        return {results: [page.status(say(key, count=len(hits))), *(_hit_html(page, hit) for hit in hits)]}
 
-    def correct(script: str, sitting: Sitting, event: gr.EventData, request: gr.Request) -> Updates:
-        with page.telling(request):
-            return review.show(service.corpus.row(str(event.row)), script, sitting) | {
-                tabs: gr.update(selected="review")
-            }
+    def correct(script: str, sitting: Sitting, event: gr.EventData, _login: gr.Request) -> Updates:
+        return review.show(service.corpus.row(str(event.row)), script, sitting) | {
+            tabs: gr.update(selected="review")
+        }
 
-    gr.on([box.submit, button.click], find, box, results, show_progress="hidden")
-    results.select(correct, [review.script, review.sitting], [*review.outputs, tabs], show_progress="hidden")
+    page.on([box.submit, button.click], find, box, [results], notice)
+    page.on([results.select], correct, [review.script, review.sitting], [*review.outputs, tabs], notice)

@@ -41,8 +41,8 @@ class TranscribeTab:
         gr.on(None, self._about, None, widget(self._about(), elem_id="about"), **UNPROMPTED)
         outputs = [self.token, self.rows, self.actions, self.keep, self.fate]
         recorder.upload(self._follow, self.token, outputs, trigger_mode="multiple", show_progress="hidden")
-        self.keep.click(self._save, self.token, outputs, show_progress="hidden")
-        delete.click(self._delete, self.token, outputs, show_progress="hidden")
+        page.on([self.keep.click], self._save, self.token, outputs, self.fate)
+        page.on([delete.click], self._delete, self.token, outputs, self.fate)
 
     def _about(self) -> str:
         """Asked at every visit, since a reviewer may have changed the model."""
@@ -96,8 +96,7 @@ class TranscribeTab:
         return {self.token: "", self.rows: [], self.actions: gr.update(visible=False), self.fate: list(notes)}
 
     def _save(self, token: str) -> Updates:
-        with self.page.telling():
-            self.service.save(recording := self.service.recordings.get(token))
+        self.service.save(recording := self.service.recordings.get(token))
         return self._fate(recording)
 
     def _delete(self, token: str) -> Updates:

@@ -227,11 +227,14 @@ def test_review_by_keyboard_and_on_screen_keys(demo, visit, heard):
 
 
 def test_one_button_adapts_and_shows_cer_before_and_after(demo, visit, heard):
-    page = visit(f"{demo.url}/en/")
-    open_tab(page, "Review")
-    page.get_by_text("Teach the model").click()
-    page.locator("#adapt").click()
-    expect(page.locator("#adapted")).to_contain_text("at least 10 clips")
+    def teach():
+        """On a new page, since a button ignores a press until its last answer has quite ended."""
+        open_tab(page := visit(f"{demo.url}/en/"), "Review")
+        page.get_by_text("Teach the model").click()
+        page.locator("#adapt").click()
+        return page
+
+    expect(teach().locator("#adapted")).to_contain_text("at least 10 clips")
 
     corpus, pieces = demo.service.corpus, []
     for row in heard[:2]:
@@ -245,7 +248,7 @@ def test_one_button_adapts_and_shows_cer_before_and_after(demo, visit, heard):
     add_rows(corpus, pieces)
     for each, letter in zip(corpus.rows(), "bdfjlmnstw", strict=True):
         edit(corpus, each.identity.row_id, f"kok{letter}")
-    page.locator("#adapt").click()
+    page = teach()
     expect(page.locator(".adapted dd")).to_have_count(2, timeout=600_000)
     before, after = (float(text.rstrip("%")) for text in page.locator(".adapted dd").all_inner_texts())
     assert after < before
