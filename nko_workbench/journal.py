@@ -80,7 +80,7 @@ class Journal:
             self._end += len(line)
         self._writer.truncate(self._end)
 
-    def __contains__(self, key: str) -> bool:
+    def __contains__(self, key: object) -> bool:
         return key in self._places
 
     def _read(self, key: str) -> Row:

@@ -118,7 +118,7 @@ def read_manifest(path: Path) -> list[Clip]:
                 problems.append((number, "an opening quote takes in the lines below it"))
         lines = [(number, {key: cell for key, cell in row.items() if cell}) for number, row in table]
     else:
-        lines = read_json_lines(path, problems)
+        lines = list(read_json_lines(path, problems))
     clips, first_use = [], dict[str, int]()
     for position, (number, line) in enumerate(lines, 1):
         try:

@@ -98,7 +98,7 @@ def _frames(container: InputContainer, path: Path) -> Iterator[av.AudioFrame]:
                 continue
             damaged |= packet.is_corrupt
             try:
-                yield from packet.decode()
+                yield from stream.decode(packet)
             except av.FFmpegError:
                 damaged |= packet.size > 6  # AMR marks silence with tiny packets that FFmpeg cannot decode.
     except av.FFmpegError:
