@@ -22,6 +22,7 @@ from safetensors.torch import load_file, save
 from nko_workbench.acoustic.config import ModelConfig, read_model_config
 from nko_workbench.acoustic.encoder import Encoder
 from nko_workbench.acoustic.head import Head
+from nko_workbench.acoustic.hub import refuse_unasked_download
 from nko_workbench.audio.reading import Samples
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import Alphabet, Posteriors
@@ -87,6 +88,7 @@ class Model:
             }
         except (SafetensorError, OSError):
             raise UserError(f"{folder / 'model.safetensors'} is missing or damaged.") from None
+        refuse_unasked_download(folder, config.encoder.name, config.encoder.revision)
         encoder = encoder or Encoder(config.encoder, device, settings.flag("model.int8"))
         with torch.device("meta"):
             head = Head(config.head, encoder.width, len(config.symbols))

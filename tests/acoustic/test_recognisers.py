@@ -48,9 +48,10 @@ def test_a_copy_of_a_folder_is_the_same_model(folder, workbench):
         ({"symbols": ["", " ", "ߊ"]}, "do not fit the sizes or the alphabet"),
         ({"symbols": [" ", "", "ߊ"]}, "start with the blank"),
         ({"format_version": 99}, "upgrade"),
+        ({"encoder": {"name": "somebody/whisper-small", "layers": [1]}}, "not OpenAI's Whisper"),
     ],
 )
-def test_a_folder_that_contradicts_itself_is_refused(folder, change, cause):
+def test_a_folder_that_contradicts_itself_or_asks_for_a_download_is_refused(folder, change, cause):
     (folder / "config.json").write_text(
         json.dumps(json.loads((folder / "config.json").read_bytes()) | change)
     )
