@@ -29,7 +29,7 @@ notebooks: setup
 	OMP_NUM_THREADS=1 $(BIN)/nbdev-test --n-workers 2
 
 test: lint notebooks
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-install: setup
 	$(BIN)/python scripts/check_install.py
