@@ -47,7 +47,9 @@ def train(
     validation: Annotated[
         Path | None, typer.Option(help="A manifest. Default: a part of the training clips.")
     ] = None,
-    epochs: Annotated[int | None, typer.Option(min=1)] = None,
+    epochs: Annotated[
+        int | None, typer.Option(min=1, help="The most to train for. Default: training.epochs.")
+    ] = None,
     max_hours: Annotated[
         float | None, typer.Option(min=0, help="Stream at most this much of each split.")
     ] = None,

@@ -27,7 +27,7 @@ import numpy as np
 
 from nko_workbench.acoustic.config import PRESETS, HeadConfig
 from nko_workbench.acoustic.head import Head
-from nko_workbench.acoustic.model import Model, chosen_device, head_posteriors
+from nko_workbench.acoustic.model import Model, chosen_device, head_posteriors, on_one_core
 from nko_workbench.audio.reading import Samples, read_audio
 from nko_workbench.audio.segments import levelled
 from nko_workbench.errors import UserError
@@ -132,7 +132,9 @@ class Recipe:
         for clean, sound in zip(
             self._borrowed, ordered_map(lambda e: e.sound(), self._borrowed), strict=True
         ):
-            posteriors = head_posteriors(marker.head, self.cache(self._borrowed[clean]), marker.alphabet)
+            # A last digit that differs would move a cut, and a resumed build would start again.
+            with on_one_core():
+                posteriors = head_posteriors(marker.head, self.cache(self._borrowed[clean]), marker.alphabet)
             marks[clean] = mark(sound, posteriors, clean.label)
         kept = {clean: marked for clean, marked in marks.items() if marked.mismatch <= _WORST_MISMATCH}
         name_left_out([clean.id for clean in marks if clean not in kept], "that do not match their text")
