@@ -133,6 +133,9 @@ class Head(nn.Module):
         self.output = nn.Linear(width, config.outputs_per_step * classes)
         # Most frames are blank. Unless told so, some seeds settle on a letter and stay stuck.
         nn.init.constant_(self.output.bias.detach()[::classes], math.log(3 * classes))
+        # A step's outputs start alike. Else one takes the letters, and the other's blanks double those that last.
+        by_output = self.output.weight.detach().unflatten(0, (config.outputs_per_step, classes))
+        by_output[1:] = by_output[0]
         self.graph = WordGraph(config, classes) if config.graph else None
 
     def forward(
