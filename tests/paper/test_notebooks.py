@@ -94,7 +94,7 @@ def test_the_rate_is_chosen_on_validation_and_a_graph_model_can_be_used(run, tin
     )
     assert [cell.seed for cell in cells] == [1, 2]
     assert {cell.learning_rate for cell in cells} == {float(searched.loc["nko-both"].idxmin())}
-    (row,) = Workbench(cells[0].folder(study)).transcribe(packaged("assets/example.opus"))[:1]
+    (row,) = Workbench(cells[0].folder(study)).transcribe(study.clips(study.profile.speech.sources[0])[:1])
     assert row.identity.mode == "trajectory+graph"
 
 
