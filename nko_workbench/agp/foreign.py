@@ -33,8 +33,10 @@ from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import Alphabet, Posteriors
 from nko_workbench.evidence.scalars import Measures
 from nko_workbench.evidence.storage import MAX_FRAMES
+from nko_workbench.manifests import modernised
 from nko_workbench.scoring import tidy
 from nko_workbench.script.direction import has_nko
+from nko_workbench.script.notes import looks_old
 from nko_workbench.tables import read_json_lines, refuse_lines
 
 # %% ../../nbs/agp/foreign.ipynb #71f7d2b9
@@ -164,11 +166,20 @@ def _as_row(line: Prediction, number: int, path: Path) -> Row:
     return row
 
 
+def _modernise_references(lines: list[dict[str, Any]], path: Path) -> None:
+    """A recogniser that writes the old spelling itself is scored in it."""
+    if not looks_old(" ".join(str(line["pred_text"]) for line in lines)):
+        texts = ((str(line.get("text") or ""), line.get("language", line.get("lang"))) for line in lines)
+        for place, text in modernised(texts, path).items():
+            lines[place]["text"] = text
+
+
 def read_any(path: Path) -> list[Row]:
     """Saved rows as they are, and NeMo-style lines as rows that have yet to be governed."""
     problems: list[tuple[int, str]] = []
-    rows = []
-    for number, record in read_json_lines(path, problems):
+    rows, records = [], list(read_json_lines(path, problems))
+    _modernise_references([record for _, record in records if "pred_text" in record], path)
+    for number, record in records:
         try:
             if "schema" in record:
                 rows.append(parse_row(record, "it"))

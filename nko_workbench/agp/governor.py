@@ -144,6 +144,7 @@ class Governor:
         audio: NDArray[np.float32] | None = None,
     ) -> Row:
         """`reference` is in either script. `audio` is at 16 kHz, and only a second recogniser needs it."""
+        provenance = provenance.model_copy(update={"language": provenance.language or self.language})
         return self.replay(heard_row(posteriors, identity, provenance, reference), audio)
 
     def replay(self, row: Row, audio: NDArray[np.float32] | None = None) -> Row:

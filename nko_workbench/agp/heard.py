@@ -9,11 +9,12 @@ __all__ = ["store", "bare_row", "heard_row", "alphabet_of", "posteriors_of"]
 import numpy as np
 
 from nko_workbench.agp.row import Asr, Final, Identity, Provenance, Row, StoredPosteriors
-from nko_workbench.agp.spelling import respell
+from nko_workbench.agp.spelling import as_spoken, respell
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import Alphabet, Posteriors
 from nko_workbench.evidence.storage import pack, unpack
 from nko_workbench.scoring import edit_distance
+from nko_workbench.script.tags import spelt_stretches
 
 
 # %% ../../nbs/agp/heard.ipynb #14313c06
@@ -32,9 +33,12 @@ def store(posteriors: Posteriors) -> StoredPosteriors:
 def bare_row(
     identity: Identity, asr: Asr, provenance: Provenance, reference: str | None, alphabet: Alphabet
 ) -> Row:
-    """`reference` is as a person wrote it, in either script."""
-    if reference is not None:
-        spelt = respell(reference, alphabet)
+    """`reference` is as a person wrote it, in either script. One that leaves some speech unspelt cannot be scored."""
+    if reference is not None and len(spelt_stretches(reference)) == 1:
+        if any(map(str.isdigit, asr.hypothesis)):  # This recogniser writes numbers as people do.
+            spelt = respell(reference, alphabet)
+        else:
+            spelt = as_spoken(reference, alphabet, provenance.language)
         heard = asr.hypothesis if asr.posteriors else respell(asr.hypothesis, alphabet)
         marks = {"reference": spelt, "edits": edit_distance(spelt, heard), "reference_chars": len(spelt)}
         asr = asr.model_copy(update=marks)

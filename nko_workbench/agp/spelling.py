@@ -9,6 +9,7 @@ __all__ = ["MANDING", "is_manding", "same_language", "respell", "as_spoken"]
 from nko_workbench.evidence.posteriors import Alphabet
 from nko_workbench.script.normal import phonemic, plain_latin
 from nko_workbench.script.numbers import spell_numbers
+from nko_workbench.script.tags import without_noise_tags
 
 # %% ../../nbs/agp/spelling.ipynb #7b2602c4
 MANDING = frozenset(
@@ -31,6 +32,7 @@ def same_language(one: str | None, other: str | None) -> bool:
 
 def respell(text: str, alphabet: Alphabet) -> str:
     """Words and single spaces, in the script and the case of this alphabet."""
+    text = without_noise_tags(text)
     if alphabet.script == "nko":
         return phonemic(text)
     latin = plain_latin(text)

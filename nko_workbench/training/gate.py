@@ -31,6 +31,7 @@ from nko_workbench.evidence.posteriors import NKO_ALPHABET, Alphabet, Posteriors
 from nko_workbench.evidence.search import Weights
 from nko_workbench.language.prior import PRIOR_FILE, Prior
 from nko_workbench.scoring import edit_distance
+from nko_workbench.script.tags import spelt_stretches
 from nko_workbench.settings import Settings
 
 
@@ -38,7 +39,7 @@ from nko_workbench.settings import Settings
 def fit_prior(lines: Iterable[str], alphabet: Alphabet, language: str | None = "bam") -> Prior:
     """`lines` are in either script. A line that the alphabet cannot spell is left out."""
     letters = set(symbol_indices(alphabet))
-    spelt = (as_spoken(line, alphabet, language) for line in lines)
+    spelt = (as_spoken(part, alphabet, language) for line in lines for part in spelt_stretches(line))
     return Prior.fit(line for line in spelt if not letters or letters.issuperset(line))
 
 
@@ -65,7 +66,9 @@ def fit_gate(
     settings, rows, alphabet = settings.override({"agp.prior": "", "agp.glossaries": ""}), [], NKO_ALPHABET
     for number, (posteriors, reference, speaker) in enumerate(pairs):
         identity = Identity(row_id=str(number), source="", model_id=model_id)
-        rows.append(heard_row(posteriors, identity, Provenance(speaker=speaker), reference))
+        rows.append(
+            heard_row(posteriors, identity, Provenance(speaker=speaker, language=language), reference)
+        )
         alphabet = posteriors.alphabet
     listener = Listener.load(settings, folder, alphabet, language)
     risk = parse_risk(settings.text("agp.risk") or DEFAULT_RISK)

@@ -11,6 +11,7 @@ import unicodedata
 
 from nko_workbench.script.normal import phonemic, plain_latin
 from nko_workbench.script.numbers import spell_numbers
+from nko_workbench.script.tags import spelt_stretches
 
 # %% ../../nbs/training/labels.ipynb #9875b0a8
 E_OR_OPEN_E, O_OR_OPEN_O = "E", "O"
@@ -85,12 +86,6 @@ def _spelt(text: str, language: str | None, script: str) -> str:
 
 
 # %% ../../nbs/training/labels.ipynb #459facb4
-_NOISE_TAG = re.compile(
-    r"\[(?:noise|pause|music)\]|<(?:BRUITS|RIRES|MUSIQUE|TOUX|ECHO|APPLAUDISSEMENTS|CRIS|PLEURES)>", re.I
-)
-_UNSPELT = re.compile(r"(?:(?:\[[^\[\]]*\]|<[^<>]*>|__.+?__)\s*)+")
-
-
 def label(text: str, language: str | None = None, script: str = "nko") -> str:
-    parts = [_spelt(part, language, script) for part in _UNSPELT.split(_NOISE_TAG.sub(" ", text))]
+    parts = [_spelt(part, language, script) for part in spelt_stretches(text)]
     return f" {ANYTHING} ".join(parts).strip()

@@ -21,6 +21,30 @@ def govern(run, toy_folder, tmp_path):
     return govern
 
 
+@pytest.mark.parametrize(
+    ("text", "heard", "edits"),
+    [
+        ("an bɛ [noise] taa <RIRES>", "an bɛ taa", 0),
+        ("an bɛ [noise] taa", "an bɛ [noise] taa", 0),
+        ("mɔgɔ 3", "mɔgɔ saba", 0),
+        ("mɔgɔ 3", "mɔgɔ 3", 0),
+        ("mògò bè sèbèn kè", "mɔgɔ bɛ sɛbɛn kɛ", 0),
+        ("mògò bè sèbèn kè", "mògò bè sèbèn kè", 0),
+        ("an bɛ [cs] taa", "an bɛ direct taa", None),
+    ],
+)
+def test_a_right_transcript_has_no_errors_however_its_reference_is_marked_up(govern, text, heard, edits):
+    (row,) = govern({"text": text, "pred_text": heard})
+    assert row.asr.edits == edits
+
+
+def test_tones_are_scored_on_request(run, tmp_path):
+    (path := tmp_path / "theirs.jsonl").write_text(json.dumps({"text": "ߡߛߏ߬ ߓߊ߫", "pred_text": "ߡߏ߬ߛߏ߬ ߓߊ߬"}))
+    run("evaluate", path, "--tones", "--json", "-o", tmp_path / "report.json")
+    report = json.loads((tmp_path / "report.json").read_bytes())
+    assert (report["latin"]["cer_before"]["count"], report["toned"]["count"]) == (0, 1)
+
+
 def test_text_alone_gets_an_abstention_and_a_score(govern, run, tmp_path):
     scalars = {"transition_pressure": 0.9, "stability": 0.1}
     plain, listed = govern(
