@@ -34,8 +34,10 @@ from nko_workbench.agp.heard import alphabet_of
 from nko_workbench.agp.row import Correction, Record, Row
 from nko_workbench.agp.spelling import respell
 from nko_workbench.agp.tally import Ledger, Tally, share
+from nko_workbench.errors import UserError
 from nko_workbench.scoring import edit_distance, matched, score, tidy
-from nko_workbench.script.normal import plain_latin
+from nko_workbench.script.direction import has_nko
+from nko_workbench.script.normal import plain_latin, toned
 
 # %% ../../nbs/agp/accounting.ipynb #58c17b32
 _RESAMPLES, _BLOCKS = 2_000, 2_000
@@ -272,6 +274,8 @@ class Report(Record):
     """In toneless Latin letters, as published Bambara figures are."""
     phonemic: Rates | None
     """In code points of phonemic N'Ko, as the table by state is. None where no row is in N'Ko."""
+    toned: Estimate | None = None
+    """CER of the written text, tone marks included, on rows whose reference is in N'Ko. Only on request."""
     risk_budget: float
     regressions: Estimate
     """Among the accepted edits."""
@@ -298,7 +302,19 @@ def _latencies(rows: Sequence[Row]) -> dict[str, Latency]:
     return latencies
 
 
-def evaluate(rows: Iterable[Row]) -> Report:
+def _toned_cer(rows: Iterable[Row]) -> Estimate:
+    pairs = [
+        (toned(given), toned(row.final.written or row.final.text))
+        for row in rows
+        for given in row.provenance.normalised_forms
+        if has_nko(given) and not row.provenance.review
+    ]
+    if not pairs:
+        raise UserError("Tones are scored against references in written N'Ko, and no unreviewed row has one.")
+    return Estimate.of([edit_distance(*pair) for pair in pairs], [len(reference) for reference, _ in pairs])
+
+
+def evaluate(rows: Iterable[Row], tones: bool = False) -> Report:
     rows, ledger, scored = list(rows), Ledger(), []
     confidences, rights = list[float](), list[bool]()
     for row in rows:
@@ -321,6 +337,7 @@ def evaluate(rows: Iterable[Row]) -> Report:
         rows_with_reference=len(scored),
         latin=Rates.of(each.latin for each in scored),
         phonemic=Rates.of(in_nko) if in_nko else None,
+        toned=_toned_cer(rows) if tones else None,
         risk_budget=budget,
         regressions=Estimate.of(
             [sum(bool(edit.regression) for edit in own) for own in edits], [*map(len, edits)]

@@ -74,6 +74,7 @@ def parts(report: Report) -> Iterator[str | Sequence[Sequence[object]]]:
                 ("", "rate", "95% interval", "counts"),
                 *_cer("Latin", report.latin),
                 *(_cer("N'Ko", report.phonemic) if report.phonemic else ()),
+                *([_estimate("CER, written N'Ko with tones", report.toned)] if report.toned else ()),
                 _estimate("WER, raw", report.latin.wer_before),
                 _estimate("WER, after AGP", report.latin.wer_after),
                 _estimate("Regressions, by edit", report.regressions),

@@ -249,6 +249,8 @@ class Word(Record):
     latin: str
     written: str
     tones_known: bool = False
+    tone_source: str | None = None
+    """One of input, lexicon, bambara, literary and guessed. None where the word is not in N'Ko."""
     start: Seconds
     end: Seconds
     confidence: Unit

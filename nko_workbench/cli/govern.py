@@ -143,6 +143,9 @@ def govern(
 def evaluate(
     rows: RowsArgument,
     json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+    tones: Annotated[
+        bool, typer.Option("--tones", help="Also score the tones, where the reference is in written N'Ko.")
+    ] = False,
     output: OutputOption = None,
 ) -> None:
     """CER, WER, the accounting table and the release gate's verdict."""
@@ -151,7 +154,7 @@ def evaluate(
     from nko_workbench.agp.report import as_text
 
     refuse_overwrite(output, [rows])
-    report = accounting.evaluate(read_any(rows))
+    report = accounting.evaluate(read_any(rows), tones)
     if not report.rows_with_reference:
         _log.warning("No row has a reference, so there is no CER. Give the manifest a text column.")
     _emit([report.model_dump_json(indent=1) + "\n" if json else as_text(report)], output)

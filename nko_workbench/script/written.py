@@ -71,6 +71,11 @@ class Written:
     def guessed(self) -> int:
         return sum(word.source == "guessed" for word in self.words)
 
+    @property
+    def sources(self) -> dict[str, Source]:
+        """By each word as it stands in the text."""
+        return {unicodedata.normalize("NFC", word.written): word.source for word in self.words}
+
 
 # %% ../../nbs/script/written.ipynb #fd2a364b
 _ELIDED = HIGH_APOSTROPHE + LOW_APOSTROPHE

@@ -14,7 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from nko_workbench.files import packaged, read_text
 from nko_workbench.script.direction import has_nko
 from nko_workbench.views.language import Language
-from nko_workbench.views.words import clock, in_latin, one_line
+from nko_workbench.views.words import clock, in_latin, one_line, tone_sources
 
 
 # %% ../../nbs/views/markup.ipynb #10c7cbe7
@@ -44,6 +44,7 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     templates.filters |= {"clock": clock, "latin": in_latin, "one_line": one_line, "script": _script}
+    templates.filters["tone_sources"] = tone_sources
     templates.filters["percent"] = lambda share: "–" if share is None else f"{share:.0%}"
     return templates
 

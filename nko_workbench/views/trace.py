@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from nko_workbench.agp.row import SCALARS, Row
 from nko_workbench.views.language import language
 from nko_workbench.views.sentence import plain_sentence
-from nko_workbench.views.words import USES, clock, in_latin, one_line, recording_name, refusals
+from nko_workbench.views.words import USES, clock, in_latin, one_line, recording_name, refusals, tone_sources
 
 # %% ../../nbs/views/trace.ipynb #f02da165
 _WIDTH = 100
@@ -49,6 +49,8 @@ def _evidence(row: Row) -> Iterator[str]:
         yield _field("" if place else "n-best", (in_latin(reading.text) or "(nothing)") + share)
     if row.spans:
         yield from _words(row)
+    for place, (source, words) in enumerate(tone_sources(row).items()):
+        yield _field("" if place else "tones", f"{source}: {' '.join(words)}")
     for place, use in enumerate(use for use in USES if refusals(row, use)):
         yield _field("" if place else "not for", f"{use}: {'; '.join(refusals(row, use))}")
     if row.provenance.calibration:

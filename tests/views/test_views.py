@@ -5,9 +5,12 @@ import pytest
 from bs4 import BeautifulSoup
 
 from nko_workbench import UserError, to_nko
+from nko_workbench.agp.final import Timed, spell_out
 from nko_workbench.agp.policy import Policy, accept
 from nko_workbench.agp.row import SCALARS, Deployment, Review
 from nko_workbench.files import packaged
+from nko_workbench.script.normal import phonemic
+from nko_workbench.script.written import Speller
 from nko_workbench.views.bridge import Alignment
 from nko_workbench.views.example import example_row
 from nko_workbench.views.language import Language, language
@@ -61,6 +64,17 @@ def test_the_terminal_trace_has_text_then_sentence_then_evidence(governed):
         text.index("The machine heard") < text.index("abstain") < text.index("n-best") < text.index("commit")
     )
     assert "an bɛ taa sugu la jɛnɛ (2 edits in" in text
+
+
+def test_both_traces_say_where_each_words_tones_came_from(make_row):
+    words = [Timed(phonemic(text), 0, 1, 1, "stable") for text in ("muso", "zefiruki")]
+    row = make_row().model_copy(update={"final": spell_out(words, Speller())})
+    assert [(word.tone_source, word.tones_known) for word in row.final.words] == [
+        ("bambara", True),
+        ("guessed", False),
+    ]
+    assert "bambara: muso" in trace_text(row) and "guessed: zefiruki" in trace_text(row)
+    assert parsed(row).select(".tones")[1].text == "Tones guessed: zefiruki"
 
 
 def test_a_file_name_cannot_steer_the_terminal(make_row):
