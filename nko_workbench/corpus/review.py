@@ -20,13 +20,17 @@ from typing import Literal
 
 import numpy as np
 
-from nko_workbench.agp.row import Final, Review, Row, Word
+from nko_workbench.agp.final import Timed, final_word
+from nko_workbench.agp.row import Final, Review, Row
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.errors import UserError
 from nko_workbench.manifests import Clip
 from nko_workbench.scoring import tidy
 from nko_workbench.script.direction import has_nko
+from nko_workbench.script.latin import close_elisions
 from nko_workbench.script.normal import phonemic, plain_latin
+from nko_workbench.script.notes import looks_old
+from nko_workbench.script.reading import NKO_WORD
 from nko_workbench.script.written import Speller
 from nko_workbench.settings import Settings
 
@@ -57,29 +61,32 @@ def _word_times(row: Row, lengths: list[int]) -> list[tuple[float, float]]:
 def _reviewed_final(row: Row, text: str, settings: Settings) -> Final:
     if len(text) > MAX_TEXT_CHARACTERS:
         raise UserError(f"The text of a row may have {MAX_TEXT_CHARACTERS} characters at most.")
-    if not (sounds := phonemic(text)):
+    old = looks_old(text)
+    if not (sounds := phonemic(text, old_spelling=old)):
         raise UserError("The text has no words. To drop a row, exclude it.")
     speller = Speller.from_settings(settings)
-    typed = [token for token in text.split() if phonemic(token)]
-    # Tone marks anywhere in the text decide how each of its words is read.
-    spoken = sounds.split() if len(sounds.split()) == len(typed) else [phonemic(token) for token in typed]
+    # Whole, since a word's neighbours settle its last tone, and tone marks anywhere decide how it is read.
+    written, tokens = speller.write(text, old_spelling=old), close_elisions(text).split()
+    forms, sources = written.text.split(), written.sources
+    if len(forms) != len(tokens):
+        forms = [speller.write(token, old_spelling=old).text for token in tokens]
+    typed = [(token, form) for token, form in zip(tokens, forms, strict=True) if phonemic(token)]
+    if len(spoken := sounds.split()) != len(typed):
+        spoken = [phonemic(token, old_spelling=old) for token, _ in typed]
     words = []
-    for token, word, (start, end) in zip(typed, spoken, _word_times(row, [*map(len, spoken)]), strict=True):
-        spelt = speller.write(token)
-        words.append(
-            Word(
-                text=word,
-                latin=plain_latin(word, spelling="phonemic") if has_nko(token) else plain_latin(token),
-                written=token if has_nko(token) else spelt.text,
-                tones_known=has_nko(token) or not spelt.guessed,
-                start=start,
-                end=end,
-                confidence=1,
-                state="stable",
-            )
-        )
-    written = text if has_nko(text) else " ".join(word.written for word in words)
-    return Final(text=sounds, written=written, latin=plain_latin(text), words=tuple(words))
+    for (token, form), word, times in zip(typed, spoken, _word_times(row, [*map(len, spoken)]), strict=True):
+        timed = Timed(word, *times, confidence=1, state="stable")
+        if has_nko(token):
+            words.append(final_word(timed, plain_latin(word, spelling="phonemic"), token, "input"))
+        else:
+            source = sources.get("".join(NKO_WORD.findall(form)), "guessed")
+            words.append(final_word(timed, plain_latin(token, old_spelling=old), form, source))
+    return Final(
+        text=sounds,
+        written=text if has_nko(text) else written.text,
+        latin=plain_latin(text, old_spelling=old),
+        words=tuple(words),
+    )
 
 
 def decide(

@@ -13,6 +13,7 @@ from nko_workbench.corpus.priority import why_queued
 from nko_workbench.corpus.review import accept, confirmed_words, edit, exclude, queue, reviewed_clips
 from nko_workbench.corpus.search import search
 from nko_workbench.corpus.store import Corpus
+from nko_workbench.demo.convert import converted
 from nko_workbench.errors import UserError
 from nko_workbench.script.normal import phonemic
 from nko_workbench.settings import Settings
@@ -27,6 +28,23 @@ def test_events_cannot_be_changed(corpus):
     for statement in ("UPDATE events SET body = ''", "DELETE FROM events"):
         with pytest.raises(UserError, match="append-only"), corpus.connection(write=True) as db:
             db.execute(statement)
+
+
+@pytest.mark.parametrize(
+    ("typed", "latin"),
+    [
+        ("mògò bè sèbèn kè", "mɔgɔ bɛ sɛbɛn kɛ"),
+        ("den kelen bɛ so kɔnɔ", "den kelen bɛ so kɔnɔ"),
+        ("Den ye k' a fɔ : muso nana !", "den ye k'a fɔ muso nana"),
+    ],
+)
+def test_a_latin_correction_is_stored_as_its_preview_shows_it(corpus, typed, latin):
+    put(corpus, "1.wav", [make_row()])
+    final = edit(corpus, "a", typed).final
+    assert (final.latin, final.written) == (latin, converted(typed, corpus.settings).text)
+    assert [word.latin for word in final.words] == latin.split()
+    assert all(word.written in final.written.split() for word in final.words)
+    assert final.words[0].tone_source == "bambara"
 
 
 def test_a_rerun_replaces_machine_text_but_no_review(corpus):
