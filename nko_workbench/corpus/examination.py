@@ -56,6 +56,12 @@ def _second_recogniser(settings: Settings, first_model_id: str) -> Callable[[Sam
     return second.text
 
 
+_CHANGING_THE_TEXT = (
+    *("glossaries", "calibration", "risk", "prior", "policy_files", "policies", "lanes"),
+    *("corrector", "language_model", "adapter", "second_recogniser"),
+)
+
+
 class Examiner:
     """Loads every model at once, so that a missing one stops the job before its first file."""
 
@@ -68,9 +74,11 @@ class Examiner:
         self._second = _second_recogniser(settings, transcriber.model_id) if names["second"] else None
         self._read_scene = load_scene_reader(settings, plugins) if names["scene"] else None
         names["first"] = transcriber.model_id
-        names["glossaries"] = " ".join(
-            file_hash(Path(name))[:16] for name in settings.names("agp.glossaries")
-        )
+        for part in _CHANGING_THE_TEXT:
+            given = settings.names(f"agp.{part}")
+            names[part] = " ".join(
+                file_hash(Path(name))[:16] if Path(name).is_file() else name for name in given
+            )
         self.made_with = frozenset(f"{part}={name}" for part, name in names.items() if name)
 
     def _scene(self, path: Path, stretch: int) -> Scene | None:

@@ -64,6 +64,14 @@ def test_a_moved_file_is_followed_and_only_a_new_model_transcribes_again(corpus,
     assert (first, set(others)) == ("ji kalaman", {"so bɛ yan"})
 
 
+def test_a_new_or_changed_gate_transcribes_again(corpus, episodes, tmp_path):
+    ingest(corpus, [episodes / "ep0.wav"], Parrot)
+    gated = Corpus(corpus.path, corpus.settings.override({"agp.calibration": tmp_path / "gate.json"}))
+    for content, added in (("one", 1), ("one", 0), ("another", 1)):
+        (tmp_path / "gate.json").write_text(content)
+        assert ingest(gated, [episodes / "ep0.wav"], Parrot).added == added
+
+
 def test_a_manifests_columns_stay_with_the_row(corpus, episodes, tmp_path):
     line = {
         "audio_filepath": str(episodes / "ep0.wav"),
