@@ -23,11 +23,19 @@ from nko_workbench.files import refuse_existing
 from nko_workbench.manifests import Clip
 from nko_workbench.settings import Settings
 from nko_workbench.training.augmentation import Augmenter
-from nko_workbench.training.features import Example, FeatureCache, clip_examples, usable
+from nko_workbench.training.features import Example, FeatureCache, clip_examples, name_left_out, usable
 from nko_workbench.training.mixture import joined, varied
-from nko_workbench.training.publishing import REHEARSAL_FILE, publish
+from nko_workbench.training.publishing import REHEARSAL_FILE, learned_by, publish
 from nko_workbench.training.trainer import Schedule, Trainer
-from nko_workbench.training.validation import Heard, as_transcribed, cer_of, hear, measure_cer, scorable
+from nko_workbench.training.validation import (
+    Heard,
+    as_transcribed,
+    by_split,
+    cer_of,
+    hear,
+    measure_cer,
+    scorable,
+)
 
 # %% ../../nbs/training/adaptation.ipynb #74bfdb09
 FEWEST_CLIPS = 10
@@ -117,6 +125,11 @@ def _folds(examples: Sequence[Example]) -> list[list[Example]]:
 def adapt(clips: Sequence[Clip], output: Path, settings: Settings) -> Adaptation:
     """Fine-tune the model that the settings name. Raises UserError, and saves nothing, if that makes it worse."""
     refuse_existing(output)
+    splits = by_split(clips)
+    name_left_out(
+        [clip.id for clip in splits["validation"] + splits["test"]], "of the validation and test splits"
+    )
+    clips = splits["train"]
     if (count := sum(bool(clip.text) for clip in clips)) < FEWEST_CLIPS:
         raise UserError(
             f"Adapting needs at least {FEWEST_CLIPS} clips with their text, and there are {count}."
@@ -125,14 +138,22 @@ def adapt(clips: Sequence[Clip], output: Path, settings: Settings) -> Adaptation
     examples = [
         as_transcribed(e, settings) for e in usable(clip_examples(clips, model.config.script), model.alphabet)
     ]
+    learned = learned_by(model)
+    new = dict.fromkeys(example for example in examples if example.fingerprint not in learned)
+    if len(new) < min(FEWEST_CLIPS, len(examples)):
+        raise UserError(
+            f"The model has already learned {len(examples) - len(new)} of these {len(examples)} clips. "
+            f"Adapting it again needs at least {FEWEST_CLIPS} new ones."
+        )
     folds, teacher = _folds(examples), Teacher(model, settings)
     lessons, cache = teacher.lessons(*folds), teacher.cache
 
     heard: list[Heard] = []
     for number, fold in enumerate(folds):
         _log.info("Trying it on part %d of %d.", number + 1, _FOLDS)
-        heard += hear(teacher.taught(lessons[:number] + lessons[number + 1 :]), fold, cache, model.alphabet)
-    result = Adaptation(measure_cer(model.head, examples, cache, model.alphabet), cer_of(heard), len(heard))
+        head = teacher.taught(lessons[:number] + lessons[number + 1 :])
+        heard += hear(head, [example for example in fold if example in new], cache, model.alphabet)
+    result = Adaptation(measure_cer(model.head, list(new), cache, model.alphabet), cer_of(heard), len(heard))
     if result.cer_after > result.cer_before:
         raise UserError(
             f"{result.summary} That is worse, so nothing was saved. Check the texts, or add more clips."

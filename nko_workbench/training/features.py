@@ -45,6 +45,7 @@ class Example:
     speaker: str | None = None
     language: str | None = None
     text: str = ""  # as it was written
+    fingerprint: str = ""  # of a user's clip: the same wherever its file is moved, and whatever its text
 
 
 def name_left_out(names: Sequence[str], why: str) -> None:
@@ -60,6 +61,9 @@ def _clip_example(clip: Clip, script: str) -> Example:
         read_audio, clip.path.absolute(), clip.offset, min(clip.duration or np.inf, MAX_CLIP_SECONDS + 1)
     )
     file = clip.path.stat()
+    with clip.path.open("rb") as opened:  # A long recording has many clips, so only a little of it is read.
+        opened.seek(file.st_size // 2)
+        origin = opened.read(4096) + repr((file.st_size, round(clip.offset, 2))).encode()
     return Example(
         id=clip.id,
         label=label(clip.text or "", clip.language, script),
@@ -69,6 +73,7 @@ def _clip_example(clip: Clip, script: str) -> Example:
         speaker=clip.speaker,
         language=clip.language,
         text=clip.text or "",
+        fingerprint=hashlib.sha256(origin).hexdigest()[:12],
     )
 
 

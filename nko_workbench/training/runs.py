@@ -26,9 +26,9 @@ from nko_workbench.settings import Settings
 from nko_workbench.training.checkpoint import Epoch
 from nko_workbench.training.features import Example, FeatureCache, clip_examples, usable
 from nko_workbench.training.labels import ANYTHING
-from nko_workbench.training.publishing import publish
+from nko_workbench.training.publishing import learned_by, publish
 from nko_workbench.training.trainer import Schedule, Trainer, standardise
-from nko_workbench.training.validation import hear, hold_out, measure_cer, scorable
+from nko_workbench.training.validation import by_split, hear, hold_out, measure_cer, scorable
 
 # %% ../../nbs/training/runs.ipynb #c887ff4c
 _log = logging.getLogger(__name__)
@@ -108,8 +108,10 @@ def train(
         torch.cuda.set_device(device)
     accelerator = Accelerator(cpu=device == "cpu")
     settings = settings.override({"model.device": "cpu" if device == "cpu" else accelerator.device})
+    splits = by_split(clips)
+    validation, test = validation or splits["validation"], [*test, *splits["test"]]
     with accelerator.main_process_first():
-        model, examples = _model_and_examples(start, clips, settings)
+        model, examples = _model_and_examples(start, splits["train"], settings)
     held, tested = (clip_examples(part, model.config.script) if part else [] for part in (validation, test))
     examples, kind = usable(examples, model.alphabet), "the given validation speech"
     if held:
@@ -120,8 +122,11 @@ def train(
             )
     else:
         examples, held, kind = hold_out(examples, settings.number("training.validation_share"), schedule.seed)
+    learned = learned_by(model)
+    examples += [example for example in held if example.fingerprint in learned and not validation]
+    held, tested = ([e for e in part if e.fingerprint not in learned] for part in (held, tested))
     if not (held := scorable(held)):
-        raise UserError("No validation clip has a text that can be scored.")
+        raise UserError("No validation clip is new to the model and has a text that can be scored.")
 
     checkpoint = checkpoint_path(model, examples, schedule)
     cache = FeatureCache(model.encoder, settings.number("training.cache_gigabytes"), scheduler)

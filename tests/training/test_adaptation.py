@@ -37,6 +37,9 @@ def test_adapting_learns_a_users_spelling(spoken, tmp_path, settings, monkeypatc
         to_nko("bi") in adapted.transcribe(next(clip for clip in clips if " bi " in clip.text))[0].final.text
     )
     assert file_hash(tmp_path / "base/model.safetensors") == stored
+    with pytest.raises(UserError, match="already learned 25 of these 30"):
+        again = settings.override({"model.name": tmp_path / "mine"})
+        adaptation.adapt(read_manifest(spoken)[:30], tmp_path / "again", again)
 
 
 def test_a_worse_model_is_not_saved(spoken, tmp_path, settings, monkeypatch):

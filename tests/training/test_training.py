@@ -15,11 +15,14 @@ from nko_workbench import Workbench
 from nko_workbench.acoustic.config import PRESETS
 from nko_workbench.acoustic.model import Model
 from nko_workbench.errors import UserError
+from nko_workbench.evidence.posteriors import NKO_ALPHABET
 from nko_workbench.files import packaged
 from nko_workbench.manifests import read_manifest
+from nko_workbench.script.normal import phonemic
 from nko_workbench.settings import Settings
 from nko_workbench.training.catalogue import data_set, data_set_names, hub_clips
 from nko_workbench.training.features import FeatureCache, clip_examples
+from nko_workbench.training.gate import fit_prior
 from nko_workbench.training.runs import train
 from nko_workbench.training.trainer import Schedule, Trainer
 from nko_workbench.training.validation import hold_out
@@ -42,6 +45,24 @@ def test_a_new_head_learns_and_its_folder_transcribes(spoken, tmp_path, caplog):
     assert any(row.final.text for row in trained.transcribe(clips[1:4]))
     with pytest.raises(UserError, match="already exists"):
         train(clips, tmp_path / "model", settings)
+
+
+def test_a_manifests_splits_are_kept_and_learned_clips_never_test(spoken, tmp_path):
+    names = ["train"] * 8 + ["Dev"] * 3 + ["test"] * 2
+    clips = [
+        replace(clip, extra={"split": name}) for clip, name in zip(read_manifest(spoken), names, strict=False)
+    ]
+    settings = SETTINGS.override({"training.epochs": 1})
+    summary = train(clips, tmp_path / "first", settings, PRESETS["tiny"]).summary
+    assert "on 3 clips" in summary and "on 2 test clips" in summary
+    assert "Trained on 8 clips" in (tmp_path / "first/README.md").read_text(encoding="utf-8")
+    further = train(clips[:4], tmp_path / "second", settings, str(tmp_path / "first"), validation=clips[6:10])
+    assert "on 2 clips" in further.summary
+
+
+def test_tags_are_no_words_of_a_prior():
+    prior = fit_prior(["an bɛ [noise] taa [cs] so"], NKO_ALPHABET)
+    assert prior.words == set(phonemic("an bɛ taa so").split())
 
 
 def test_a_resumed_run_ends_where_an_unbroken_one_does(spoken, tmp_path):
