@@ -96,8 +96,8 @@ class Cell:
 # %% ../../nbs/experiments/matrix.ipynb #bb8c0e35
 def _train(study: Study, cell: Cell) -> None:
     split, training, arm = split_of(study), study.profile.training, cell.arm
-    head, rows = arm.head(study), split.seen_only if arm.seen_only else split.train
-    examples = [row[arm.script] for row in rows if all(split.fits(example, head) for example in row.values())]
+    head = arm.head(study)
+    examples = [row[arm.script] for row in split.learnable(head, arm.seen_only)]
     if not examples:
         raise UserError(f"No training row has enough frames for its text in the arm {arm}.")
     budget = training.epochs * sum(row[arm.script].seconds for row in split.train)

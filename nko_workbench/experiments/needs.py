@@ -78,7 +78,23 @@ def _check_input(study: Study, source: str, file: str) -> None:
             ) from None
 
 
+def _unreachable_models(study: Study, names: Sequence[str]) -> Iterator[str]:
+    from huggingface_hub import model_info, scan_cache_dir
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    wanted = {study.profile.training.model.encoder.name} if _arms(study, names) else set()
+    if "domain_transfer" in names:
+        wanted.add(study.settings.text("corpus.overlap_model"))
+    kept = {model.repo_id for model in scan_cache_dir().repos} if Path(HF_HUB_CACHE).is_dir() else set()
+    for name in sorted(name for name in wanted - kept if name and not Path(name).is_dir()):
+        try:
+            model_info(name, timeout=20)
+        except Exception as error:  # As above.
+            yield f"{name} cannot be reached on the hub ({type(error).__name__})."
+
+
 def _input_problems(study: Study, names: Sequence[str]) -> Iterator[str]:
+    yield from _unreachable_models(study, names)
     for source, file in _inputs(study, names):
         try:
             _check_input(study, source, file)
@@ -165,7 +181,9 @@ def needs_of(study: Study, names: Sequence[str]) -> Needs:
         _costs(study),
     )
     cells = len(arms) * (len(training.learning_rates) + len(training.seeds) - 1)
-    heard = cells * training.epochs * pooled * (1 - speech.validation_share - speech.test_share)
+    learned = training.epochs * (1 - speech.validation_share - speech.test_share)
+    # Listening takes about a third as long as learning.
+    heard = cells * pooled * (learned + (training.epochs * speech.validation_share + speech.test_share) / 3)
     hours = (heard * to_train + pooled * to_encode) / study.processes
     streamed = sum(hub.hours for source in speech.train if (hub := data_set(source).hub))
     cached = streamed * FLAC_GIGABYTES_AN_HOUR + pooled * 3600 / ENCODER_FRAME_SECONDS * width * 2 / 1e9
@@ -176,6 +194,7 @@ def needs_of(study: Study, names: Sequence[str]) -> Needs:
     statement = (
         f"From nothing, this trains {cells} heads on a split of {pooled:.1f} hours of {speech.language_name}.\n"
         f"Disk: about {cached:.1f} GB in {cache}, and {models:.1f} GB in {study.folder}.\n"
-        f"Time: about {hours:,.1f} hours on {chosen_device(study.settings)}, with {study.processes} at a time."
+        f"Time: at least {hours:,.1f} hours on {chosen_device(study.settings)}, with {study.processes} at a time. "
+        "Downloads, the lexicon's searches and the corpus come on top."
     )
     return Needs(statement, hours, problems)

@@ -61,7 +61,7 @@ def _read(study: Study, reading: _Reading) -> pd.DataFrame:
     split, arm, way = split_of(study), reading.cell.arm, reading.way
     model = Model.load(reading.cell.folder(study), study.settings, split.cache.encoder)
     words = words_of(
-        row[arm.script].label for row in (split.seen_only if way == "seen-lexicon" else split.train)
+        row[arm.script].label for row in split.learnable(model.config.head, way == "seen-lexicon")
     )
     if way == "full-graph":
         model = Model(model.config.model_copy(update={"words": words}), model.encoder, model.head)

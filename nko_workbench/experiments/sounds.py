@@ -14,12 +14,18 @@ import pandas as pd
 
 from nko_workbench.scoring import edit_distance
 from nko_workbench.script.bridge import to_ipa
+from nko_workbench.script.letters import LONG, NASAL, RISING, VOWELS
 from nko_workbench.script.normal import phonemic, plain_latin
 from nko_workbench.training.labels import is_borrowed, label, respelt
 
 # %% ../../nbs/experiments/sounds.ipynb #3931fae6
 SCRIPTS = {"nko": "N'Ko", "latin": "Latin"}
 _PHONEME = re.compile("(?:.\u0361)?.[\u0300-\u0360ː]*")
+_DOTTED = "".join(phonemic(letter)[0] for letter in ("g", "z", "v", "sh", "kh", "ŋ"))
+# The bridge drops a mark that its letter cannot carry. As a digit it is still one error, as a stray Latin letter is.
+_STRAY_MARK = re.compile(
+    f"(?<![{VOWELS}])(?:(?<![{VOWELS}]{LONG}){NASAL}|(?<![{VOWELS}]{NASAL}){LONG})|(?<![{_DOTTED}]){RISING}"
+)
 
 
 def for_the_bridge(text: str, language: str) -> str:
@@ -30,7 +36,7 @@ def for_the_bridge(text: str, language: str) -> str:
 @lru_cache(maxsize=1 << 17)
 def phonemes(text: str, language: str, script: str) -> tuple[str, ...]:
     """A word break counts as one, as it does in CER."""
-    nko = text if script == "nko" else phonemic(for_the_bridge(text, language))
+    nko = _STRAY_MARK.sub("߀", text) if script == "nko" else phonemic(for_the_bridge(text, language))
     return tuple(_PHONEME.findall(to_ipa(plain_latin(nko, spelling="phonemic"))))
 
 

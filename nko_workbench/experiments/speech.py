@@ -68,6 +68,11 @@ class Split:
         """Whether CTC has enough frames for its label."""
         return head.frames(self.cache.frames(example)) >= frames_needed(example.label)
 
+    def learnable(self, head: HeadConfig, seen_only: bool = False) -> list[Utterance]:
+        """The training rows that this head can align in both scripts."""
+        rows = self.seen_only if seen_only else self.train
+        return [row for row in rows if all(self.fits(example, head) for example in row.values())]
+
     @property
     def parts(self) -> dict[str, list[Utterance]]:
         return {"training": self.train, "validation": self.validation, **self.tests}

@@ -51,6 +51,18 @@ class Measure:
             _percent(counts.sum(0), totals.sum(0)), draws, (tuple(tables[0].index), tuple(tables[0].columns))
         )
 
+    @classmethod
+    def of_events(cls, count: int, total: int) -> Self:
+        """With Clopper and Pearson's exact interval. Resampling would understate the chance of a rare event."""
+        levels = (np.arange(DRAWS) + 0.5) / DRAWS
+        lows = np.nan_to_num(stats.beta.ppf(levels, count, total - count + 1), nan=0)
+        highs = np.nan_to_num(stats.beta.ppf(levels, count + 1, total - count), nan=1)
+        return cls(
+            _percent(np.array([count], float), np.array([total], float)),
+            100 * np.where(levels < 0.5, lows, highs),
+            (),
+        )
+
     def __sub__(self, other: Self | float) -> Self:
         if not isinstance(other, Measure):
             return type(self)(self.by_seed - other, self.draws - other, self.basis)

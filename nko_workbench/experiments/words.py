@@ -42,7 +42,7 @@ def by_kind_of_word(study: Study, predictions: pd.DataFrame) -> pd.DataFrame:
     )
     seen, trained = (
         {word for row in rows for word in "".join(phonemes(row["nko"].label, language, "nko")).split()}
-        for rows in (split.seen_only, split.train)
+        for rows in (split.learnable(study.profile.training.model.head, only) for only in (True, False))
     )
     lines = []
     for row in predictions.to_dict("records"):

@@ -76,6 +76,18 @@ def test_a_wrong_digraph_is_two_letters_but_one_phoneme():
     assert (row.edits, row.characters, row.phoneme_edits, row.phonemes) == (2, 5, 1, 4)
 
 
+@pytest.mark.parametrize("heard", ["ߓ߲ߊ", "߲ߓߊ", "ߓ߯ߊ", "ߓ߭ߊ"])
+def test_a_stray_mark_costs_what_a_stray_latin_letter_does(heard):
+    assert scored([("one", "ߓߊ", heard)], "bam", "nko").phoneme_edits[0] == 1
+    assert scored([("one", "ba", "bna")], "bam", "latin").phoneme_edits[0] == 1
+
+
+@pytest.mark.parametrize(("count", "total", "interval"), [(1, 45, (0.06, 11.8)), (0, 17, (0, 19.5))])
+def test_rare_events_get_the_exact_interval(count, total, interval):
+    assert Measure.of_events(count, total).interval == pytest.approx(interval, abs=0.1)
+    assert Claim("", "", Measure.of_events(0, 0) - 10, "below").verdict == "undecided"
+
+
 def test_every_edit_goes_to_one_word():
     assert word_errors("muso bɛ na", "musulu bɛna") == [("muso", 3, 5), ("bɛ", 1, 3), ("na", 0, 2)]
 

@@ -142,7 +142,7 @@ def test_the_full_profile_states_its_needs_and_all_that_is_missing_before_it_sta
     assert (
         "57 heads" in result.stderr and "196.4 hours" in result.stderr and "Disk: about 104" in result.stderr
     )
-    assert re.search(r"Time: about [\d,.]+ hours", result.stderr)
+    assert re.search(r"Time: at least [\d,.]+ hours", result.stderr)
     assert "afvoices cannot be reached" in result.stderr and "manifest.jsonl is missing" in result.stderr
 
 
