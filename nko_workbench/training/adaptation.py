@@ -43,7 +43,10 @@ _log = logging.getLogger(__name__)
 _FOLDS = 3
 _SECONDS_TO_LEARN_FROM = 900  # Short input is augmented up to this.
 _MOST_VERSIONS = 10
-_SCHEDULE = Schedule(epochs=2, learning_rate=5e-4, batch_seconds=16, masking=0.3, averaging=0.2)
+# A voice is learned in the first layers. At the same rate, the upper ones would learn its few words by heart.
+_SCHEDULE = Schedule(
+    2, learning_rate=1e-3, batch_seconds=16, masking=0.3, averaging=0.2, slowing=0.2, upper_share=0.1
+)
 
 
 @dataclass(frozen=True)

@@ -57,10 +57,12 @@ def fit_gate(
     settings: Settings,
     margin: float = 1.0,
     search: Weights | None = None,
+    or_plain: bool = False,
 ) -> Calibration:
     """Each pair is posteriors of speech that the model never trained on, its reference, and its speaker.
 
-    `description` completes "on 900 rows of ...". With too few rows, the gate makes no automatic edits.
+    `description` completes "on 900 rows of ...". With too few rows to certify, the gate makes no automatic edits,
+    or with `or_plain` takes the plain fitted threshold, and rows say so.
     """
     # The folder's calibration is for the folder's own prior, whatever this run's settings name.
     settings, rows, alphabet = settings.override({"agp.prior": "", "agp.glossaries": ""}), [], NKO_ALPHABET
@@ -73,7 +75,8 @@ def fit_gate(
     listener = Listener.load(settings, folder, alphabet, language)
     risk = parse_risk(settings.text("agp.risk") or DEFAULT_RISK)
     fitted = calibrate(rows, listener, load_plugins(settings), description, risk, margin, search=search)
-    fitted = fitted.model_copy(update={"model_id": model_id, "language": language})
+    certify = not or_plain or bool(fitted.point(risk))
+    fitted = fitted.model_copy(update={"model_id": model_id, "language": language, "certify": certify})
     fitted.save(folder / CALIBRATION_FILE)
     return fitted
 
@@ -87,15 +90,12 @@ STARTER_SEARCH = Weights(sound=0.8, prior=0.8, letter=1.2, space=0.4, missed=-8.
 def fit_starter_gate(
     pairs: Iterable[tuple[Posteriors, str, str]], folder: Path, model_id: str, settings: Settings
 ) -> Calibration:
-    """If the clips cannot certify the budget, the plain fitted threshold is kept, and rows say so."""
     pairs, spare = list(pairs), defaultdict[str, float](float)
     for posteriors, reference, speaker in pairs:
         said = respell(reference, posteriors.alphabet)
         spare[speaker] += STARTER_WORST_VOICE * len(said) - edit_distance(said, posteriors.greedy())
     kept = [pair for pair in pairs if spare[pair[2]] >= 0]
     description = "degraded synthetic and spliced Bambara, not real speech"
-    fitted = fit_gate(kept, folder, model_id, "bam", description, settings, STARTER_MARGIN, STARTER_SEARCH)
-    if not fitted.point(fitted.risk):
-        fitted = fitted.model_copy(update={"certify": False})
-        fitted.save(folder / CALIBRATION_FILE)
-    return fitted
+    return fit_gate(
+        kept, folder, model_id, "bam", description, settings, STARTER_MARGIN, STARTER_SEARCH, or_plain=True
+    )

@@ -9,10 +9,12 @@ __all__ = ["REHEARSAL_FILE", "HISTORY_FILE", "learned_by", "write_history", "pub
 import logging
 import shutil
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from nko_workbench.acoustic.model import Model
+from nko_workbench.agp.calibration import CALIBRATION_FILE, Calibration
 from nko_workbench.files import read_text, replacing, write_text
 from nko_workbench.language.prior import PRIOR_FILE
 from nko_workbench.settings import Settings
@@ -59,6 +61,11 @@ def write_history(folder: Path, history: Sequence[Epoch]) -> None:
     write_text(folder / HISTORY_FILE, f"epoch,loss,cer\n{epochs}")
 
 
+def _gate_in(folder: Path | None) -> Calibration:
+    path = folder / CALIBRATION_FILE if folder else None
+    return Calibration.load(path) if path and path.exists() else Calibration()
+
+
 def publish(
     model: Model,
     output: Path,
@@ -96,6 +103,7 @@ def publish(
             (posteriors, example.text, example.speaker or "")
             for example, posteriors in islice(held_out, _MOST_CALIBRATION_CLIPS)
         )
-        _log.info(
-            fit_gate(pairs, folder, saved.model_id, saved.language, "held-out speech", settings).summary
-        )
+        fit = partial(fit_gate, pairs, folder, saved.model_id, saved.language, "held-out speech", settings)
+        # Whoever starts from an uncertified gate would otherwise lose all corrections by adapting.
+        earlier = _gate_in(base)
+        _log.info((fit() if earlier.certify else fit(earlier.margin, earlier.search, or_plain=True)).summary)

@@ -44,6 +44,9 @@ class Schedule:
     masking: float = 0.15  # share of feature channels hidden, and half as much of the time
     averaging: float = 0.1  # the weights kept are an average over about this share of the steps so far
     slowing: float = 0.5  # Clips of a word or two are stretched in time by up to this share.
+    upper_share: float = (
+        1.0  # of the learning rate, for all that comes after the projection and its convolution
+    )
     seed: int = 0
 
 
@@ -80,6 +83,21 @@ def _padded(examples: Sequence[Example], cache: FeatureCache, device: torch.devi
     features = [torch.from_numpy(np.array(cache(example))) for example in examples]
     lengths = torch.tensor([len(clip) for clip in features], device=device)
     return nn.utils.rnn.pad_sequence(features, batch_first=True).to(device).float(), lengths
+
+
+def _gains_from_bfloat16(head: Head, device: torch.device) -> bool:
+    """It halves the time on a CPU that has it, unless the head is too narrow for its products to matter."""
+    return (
+        device.type == "cpu"
+        and head.config.width >= 192
+        and torch.cpu.get_capabilities().get("avx512_bf16", False)
+    )
+
+
+def _of_a_common_length(features: Tensor) -> Tensor:
+    """One of eight lengths an octave. In bfloat16, compiling for every length would take longer than the work."""
+    step = 1 << max(features.shape[1].bit_length() - 4, 3)
+    return nn.functional.pad(features, (0, 0, 0, -features.shape[1] % step))
 
 
 def standardise(head: Head, examples: Sequence[Example], cache: FeatureCache) -> None:
@@ -130,19 +148,29 @@ class Trainer:
         borrowed = sorted({str(example.language) for example in examples if is_borrowed(example.language)})
         self.accents = {language: number for number, language in enumerate(borrowed, 1)}
         learner = _Learner(head, len(borrowed), schedule.masking).to(self.accelerator.device)
-        optimiser = torch.optim.AdamW(learner.parameters(), betas=(0.9, 0.98), weight_decay=0.05, fused=True)
+        lower = dict.fromkeys([*head.projection.parameters(), *head.temporal.parameters()])
+        upper = [weights for weights in learner.parameters() if weights not in lower]
+        groups = [
+            {"params": list(lower), "share": 1.0},
+            {"params": upper, "share": schedule.upper_share},
+        ]
+        optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
         self.progress = Progress(learner, head, optimiser)
         self.learner, self.optimiser = self.accelerator.prepare(learner, optimiser)
 
     def _step(self, batch: Sequence[Example], done: float) -> float:
         device, schedule = self.accelerator.device, self.schedule
+        rate = schedule.learning_rate * min(done / 0.06, 0.55 + 0.45 * math.cos(math.pi * done))
         for group in self.optimiser.param_groups:
-            group["lr"] = schedule.learning_rate * min(done / 0.06, 0.55 + 0.45 * math.cos(math.pi * done))
+            group["lr"] = rate * group["share"]
         accents = [self.accents.get(str(example.language), 0) for example in batch]
         features, lengths = _padded(batch, self.cache, device)
         if features.shape[1] * ENCODER_FRAME_SECONDS < 1.6:
             features, lengths = _slowed(features, lengths, 1 + schedule.slowing * torch.rand(()).item())
-        log_probs, frames = self.learner(features, lengths, torch.tensor(accents, device=device))
+        if halved := _gains_from_bfloat16(self.head, device):
+            features = _of_a_common_length(features)
+        with torch.autocast("cpu", torch.bfloat16, enabled=halved):
+            log_probs, frames = self.learner(features, lengths, torch.tensor(accents, device=device))
         labels = [example.label for example in batch]
         loss = self.loss(log_probs, frames, labels, [accent > 0 for accent in accents]).sum()
         loss = loss / sum(max(len(label), 5) for label in labels)
