@@ -134,7 +134,9 @@ PRESETS = {
         head=HeadConfig(width=96, heads=2, feed_forward=192, layers=2),
     ),
     "base": ModelConfig(encoder=EncoderConfig(name="openai/whisper-base", layers=(4, 5))),
-    "small": ModelConfig(encoder=EncoderConfig(name="openai/whisper-small", layers=(6, 7, 8))),
+    "small": ModelConfig(
+        encoder=EncoderConfig(name="openai/whisper-small", layers=(6, 7, 8)), head=HeadConfig(residual=True)
+    ),
     "large": ModelConfig(
         encoder=EncoderConfig(name="openai/whisper-large-v3", layers=(32,)),
         head=HeadConfig(width=768, heads=12, feed_forward=3072, layers=6),

@@ -63,9 +63,10 @@ class Arm:
 
     def head(self, study: Study) -> HeadConfig:
         timing = {"stride": self.stride, "outputs_per_step": 1} if self.stride else {}
-        return HeadConfig.model_validate(
-            study.profile.training.model.head.model_dump() | VARIANTS[self.variant] | timing
+        sizes = study.profile.training.model.head.model_dump(
+            exclude={key for each in VARIANTS.values() for key in each}
         )
+        return HeadConfig.model_validate(sizes | VARIANTS[self.variant] | timing)
 
 
 SCRIPT_ARMS = [Arm(script, variant) for script in SCRIPTS for variant in VARIANTS]
