@@ -6,6 +6,7 @@
 __all__ = ["app", "transcribe"]
 
 # %% ../../nbs/cli/transcribe.ipynb #0fd7e632
+import ctypes
 import logging
 import sys
 from collections import deque
@@ -70,6 +71,12 @@ def _require_one_readable(recordings: Iterable[Path], report: Callable[[UserErro
     for each in errors:
         report(each)
     raise typer.Exit(1)
+
+
+def _give_back_memory() -> None:
+    """glibc keeps what the model's threads have freed, and the formats that hold every word would come on top."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)
 
 
 @contextmanager
@@ -151,6 +158,7 @@ def transcribe(
     elif output:
         with _journal_for(output) as journal:
             deque(rows(journal), maxlen=0)
+            _give_back_memory()
             save(journal.rows(), output, format)
             if not failures:  # Otherwise the run is made again, once the bad file has been replaced.
                 journal.discard()
