@@ -76,7 +76,7 @@ def train(
     named = [
         name
         for name in sources
-        if name.endswith(".toml") or (name in data_set_names() and not Path(name).is_file())
+        if name.lower().endswith(".toml") or (name in data_set_names() and not Path(name).is_file())
     ]
     clips = expand_inputs(name for name in sources if name not in named)
     held, corpora = read_manifest(validation) if validation else [], [data_set(name) for name in named]

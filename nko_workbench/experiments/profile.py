@@ -29,7 +29,7 @@ class _Part(BaseModel):
 class Speech(_Part):
     """A data set is a name in `data_manifests/` or a TOML file. `NAME:test` is a hub set's test split."""
 
-    language: str  # ISO 639-3
+    language: str = Field(pattern="^[a-z]{3}$")  # ISO 639-3
     language_name: str
     train: list[str] = Field(min_length=1)  # pooled, then redrawn into training, validation and test rows
     tests: dict[str, str] = Field(min_length=1)  # by their names in the tables
@@ -108,7 +108,7 @@ class Profile(_Part):
 
 def read_profile(name: str) -> Profile:
     """`local`, `full`, or a TOML file of the same form."""
-    if name.endswith(".toml"):
+    if name.lower().endswith(".toml"):
         return read_toml(Path(name), Profile)
     if name not in ("local", "full"):
         raise UserError(f"The profile is local, full, or a TOML file, not {name!r}.")

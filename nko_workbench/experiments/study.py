@@ -10,6 +10,7 @@ import hashlib
 import json
 import logging
 import multiprocessing
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -32,6 +33,8 @@ from nko_workbench.training.catalogue import data_set, hub_clips
 # %% ../../nbs/experiments/study.ipynb #7e04cc4c
 _Cell = TypeVar("_Cell")
 _log = logging.getLogger(__name__)
+# joblib takes a worker's compiled kernels for a leak, and starts a new worker. No work is lost.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs")
 
 
 def _work(job: Callable[["Study", _Cell], object], study: "Study", cell: _Cell) -> _Cell:

@@ -89,7 +89,7 @@ def read_toml(path: Path, kind: type[_Model]) -> _Model:
 def data_set(name: str) -> DataSet:
     """By its name in `data_manifests/`, or from a TOML file of the same form."""
     return read_toml(
-        Path(name) if name.endswith(".toml") else packaged("data_manifests") / f"{name}.toml", DataSet
+        Path(name) if name.lower().endswith(".toml") else packaged("data_manifests") / f"{name}.toml", DataSet
     )
 
 
