@@ -30,7 +30,8 @@ def _card(summary: str, scores: dict[str, float], hours: dict[str, float]) -> st
     lines = [
         "---\nlanguage: bm\nlicense: cc-by-sa-4.0\npipeline_tag: automatic-speech-recognition\n---\n",
         "# The nko-workbench starter\n",
-        "A trajectory CTC head (the TAR variant) on frozen `openai/whisper-small` features (MIT) that writes Bambara in phonemic N'Ko.",
+        "A trajectory CTC head (the TAR variant) on frozen `openai/whisper-small` features (MIT) "
+        "that writes Bambara in phonemic N'Ko.",
         "**It was trained on no recording of Bambara.** `nko build-starter` rebuilds it.\n",
         f"## Accuracy\n\n{summary}\n",
         f"On Swahili radio, also used for tuning and scored without word breaks, it is {scores['swahili_radio']:.1%}.",
