@@ -86,7 +86,7 @@ def _padded(examples: Sequence[Example], cache: FeatureCache, device: torch.devi
 
 
 def _gains_from_bfloat16(head: Head, device: torch.device) -> bool:
-    """It halves the time on a CPU that has it, unless the head is too narrow for its products to matter."""
+    """It is far quicker on a CPU that has it, unless the head is too narrow for its products to matter."""
     return (
         device.type == "cpu"
         and head.config.width >= 192
