@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
-from nko_workbench.agp.heard import bare_row, store
+from nko_workbench.agp.heard import alphabet_of, bare_row, store
 from nko_workbench.agp.row import (
     Alternative,
     Asr,
@@ -166,25 +166,29 @@ def _as_row(line: Prediction, number: int, path: Path) -> Row:
     return row
 
 
-def _modernise_references(lines: list[dict[str, Any]], path: Path) -> None:
-    """A recogniser that writes the old spelling itself is scored in it."""
-    if not looks_old(" ".join(str(line["pred_text"]) for line in lines)):
-        texts = ((str(line.get("text") or ""), line.get("language", line.get("lang"))) for line in lines)
-        for place, text in modernised(texts, path).items():
-            lines[place]["text"] = text
+def _modernise_references(rows: list[Row], given: dict[int, str | None], path: Path) -> None:
+    """`given` has the NeMo-style lines' references, by row. A recogniser that writes the old spelling keeps it."""
+    places = list(given)
+    if looks_old(" ".join(rows[place].asr.hypothesis for place in places)):
+        return
+    texts = ((given[place], rows[place].provenance.language) for place in places)
+    for number, text in modernised(texts, path).items():
+        row = rows[places[number]]
+        again = bare_row(row.identity, row.asr, row.provenance, text, alphabet_of(row))
+        rows[places[number]] = again.model_copy(update={"trajectory": row.trajectory})
 
 
 def read_any(path: Path) -> list[Row]:
     """Saved rows as they are, and NeMo-style lines as rows that have yet to be governed."""
     problems: list[tuple[int, str]] = []
-    rows, records = [], list(read_json_lines(path, problems))
-    _modernise_references([record for _, record in records if "pred_text" in record], path)
-    for number, record in records:
+    rows, given = list[Row](), dict[int, str | None]()
+    for number, record in read_json_lines(path, problems):
         try:
             if "schema" in record:
                 rows.append(parse_row(record, "it"))
             elif "pred_text" in record:
-                rows.append(_as_row(Prediction.model_validate(record), number, path))
+                rows.append(_as_row(line := Prediction.model_validate(record), number, path))
+                given[len(rows) - 1] = line.text
             else:
                 raise UserError("neither a row nor a line with pred_text (`nko transcribe` takes manifests)")
         except ValidationError as error:
@@ -194,4 +198,5 @@ def read_any(path: Path) -> list[Row]:
     refuse_lines(path, problems[:200])
     if not rows:
         raise UserError(f"{path} holds no rows.")
+    _modernise_references(rows, given, path)
     return rows

@@ -10,7 +10,7 @@ import random
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import TypeVar
 
 import pandas as pd
@@ -68,6 +68,7 @@ class Split:
         """Whether CTC has enough frames for its label."""
         return head.frames(self.cache.frames(example)) >= frames_needed(example.label)
 
+    @lru_cache(maxsize=32)  # noqa: B019 (a process has one split, and asking opens the features of every row)
     def learnable(self, head: HeadConfig, seen_only: bool = False) -> list[Utterance]:
         """The training rows that this head can align in both scripts."""
         rows = self.seen_only if seen_only else self.train

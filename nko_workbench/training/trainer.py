@@ -44,9 +44,7 @@ class Schedule:
     masking: float = 0.15  # share of feature channels hidden, and half as much of the time
     averaging: float = 0.1  # the weights kept are an average over about this share of the steps so far
     slowing: float = 0.5  # Clips of a word or two are stretched in time by up to this share.
-    upper_share: float = (
-        1.0  # of the learning rate, for all that comes after the projection and its convolution
-    )
+    upper_share: float = 1.0  # of the learning rate, for all above the first convolution
     seed: int = 0
 
 
@@ -143,6 +141,7 @@ class Trainer:
         torch.manual_seed(schedule.seed)
         self.accelerator = Accelerator(cpu=device == "cpu")
         self.head, self.cache, self.schedule, self.loss = head, cache, schedule, Loss(alphabet)
+        self.in_bfloat16 = _gains_from_bfloat16(head, self.accelerator.device)
         self.examples = alignable(examples, head, cache)
         self.frames = [cache.frames(example) for example in self.examples]
         borrowed = sorted({str(example.language) for example in examples if is_borrowed(example.language)})
@@ -167,9 +166,9 @@ class Trainer:
         features, lengths = _padded(batch, self.cache, device)
         if features.shape[1] * ENCODER_FRAME_SECONDS < 1.6:
             features, lengths = _slowed(features, lengths, 1 + schedule.slowing * torch.rand(()).item())
-        if halved := _gains_from_bfloat16(self.head, device):
+        if self.in_bfloat16:
             features = _of_a_common_length(features)
-        with torch.autocast("cpu", torch.bfloat16, enabled=halved):
+        with torch.autocast("cpu", torch.bfloat16, enabled=self.in_bfloat16):
             log_probs, frames = self.learner(features, lengths, torch.tensor(accents, device=device))
         labels = [example.label for example in batch]
         loss = self.loss(log_probs, frames, labels, [accent > 0 for accent in accents]).sum()
