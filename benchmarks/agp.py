@@ -13,13 +13,13 @@ from pathlib import Path
 
 from nko_workbench.acoustic.hub import model_folder
 from nko_workbench.agp.accounting import evaluate
-from nko_workbench.agp.fitting import calibrate
+from nko_workbench.agp.calibration.fitting import calibrate
 from nko_workbench.agp.governor import Governor
-from nko_workbench.agp.heard import alphabet_of
+from nko_workbench.agp.hypothesis import alphabet_of
 from nko_workbench.agp.replay import language_of
-from nko_workbench.agp.report import as_text, percent, table
 from nko_workbench.agp.row import Row, read_rows
 from nko_workbench.settings import Settings
+from nko_workbench.views.accounting import as_text, percent, table
 
 BUDGETS = (0.05, 0.075, 0.1, 0.15, 0.2)
 FOLDS = 5
@@ -35,19 +35,19 @@ class CrossFit:
         self._fold = cache(self._without)
 
     def _without(self, held: frozenset[str]) -> Fold:
-        listener, plugins = self.governor.listener, self.governor.plugins
+        analyser, plugins = self.governor.analyser, self.governor.plugins
         others = [row for row in self.rows if row.provenance.speaker not in held]
-        fitted = calibrate(others, listener, plugins, "other speakers", certify=False)
+        fitted = calibrate(others, analyser, plugins, "other speakers", certify=False)
         own = [row for row in self.rows if row.provenance.speaker in held]
-        return Governor(listener.calibrated(fitted), plugins, self.governor.language), own
+        return Governor(analyser.calibrated(fitted), plugins, self.governor.language), own
 
     def folds(self, speakers: list[str]) -> list[Fold]:
         return [self._fold(frozenset(speakers[fold::FOLDS])) for fold in range(FOLDS)]
 
 
 def under(budget: float, governor: Governor) -> Governor:
-    listener = replace(governor.listener, settings=governor.settings.override({"agp.risk": budget}))
-    return Governor(listener, governor.plugins, governor.language)
+    analyser = replace(governor.analyser, settings=governor.settings.override({"agp.risk": budget}))
+    return Governor(analyser, governor.plugins, governor.language)
 
 
 def measure(folds: list[Fold]) -> None:
@@ -70,7 +70,7 @@ def measure(folds: list[Fold]) -> None:
         if budget == 0.1:
             print(as_text(report))
     print(table(lines))
-    if not folds[0][0].listener.judge:  # A language model remembers its scores, so it would seem quick.
+    if not folds[0][0].analyser.judge:  # A language model remembers its scores, so it would seem quick.
         speech = sum(row.identity.end - row.identity.start for row in replayed)
         print(f"\n{1000 * seconds / speech:.1f} ms of CPU a second of sound")
 

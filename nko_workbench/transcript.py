@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Literal, Self, overload
 
 from nko_workbench.agp.row import Correction, Record, Row, Span, Word, read_rows
 from nko_workbench.errors import UserError
-from nko_workbench.exports.formats import save
-from nko_workbench.exports.table import COLUMNS
+from nko_workbench.formats.saving import save
+from nko_workbench.formats.table import COLUMNS
 from nko_workbench.views.language import language
 from nko_workbench.views.markup import fill, styled
 from nko_workbench.views.rows import rows_html

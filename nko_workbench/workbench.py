@@ -20,13 +20,13 @@ from nko_workbench.agp.row import Identity, Provenance, Row
 from nko_workbench.audio.quality import Sound, measure_sound
 from nko_workbench.audio.reading import Samples, check_readable, file_hash
 from nko_workbench.audio.segments import speech_within
-from nko_workbench.corpus.gates import Gates
+from nko_workbench.corpus.checks import UseChecks
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import Posteriors
-from nko_workbench.hearing import Stretch, after_silence, stretches, with_distinct_ids
 from nko_workbench.journal import Journal
 from nko_workbench.manifests import Clip, expand_inputs
 from nko_workbench.parallel import ordered_map
+from nko_workbench.pipeline.segmenting import Stretch, after_silence, stretches, with_distinct_ids
 from nko_workbench.settings import Settings
 from nko_workbench.transcript import Rows
 from nko_workbench.translation import Translator
@@ -63,7 +63,7 @@ class Workbench:
     ) -> None:
         settings = settings if isinstance(settings, Settings) else Settings.load(settings)
         self.settings = settings = settings.override({"model.name": model})
-        self.gates = Gates(settings)
+        self.gates = UseChecks(settings)
         self.recogniser = recogniser = load_recogniser(settings.text("model.name"), settings)
         self.model_id = recogniser.model_id
         self.governor = Governor.load(
@@ -121,7 +121,7 @@ class Workbench:
         if not self.settings.flag("model.test_time_training"):
             yield from ordered_map(hear, found)
             return
-        from nko_workbench.training.test_time import SpeakerLearner
+        from nko_workbench.training.self_training import SpeakerLearner
 
         learner = SpeakerLearner(self.recogniser)
         for each in found:  # What is done is heard again, since later rows depend on what it teaches.

@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from nko_workbench.files import packaged, write_text
-from nko_workbench.script.learning import learn_tones, unmarked_words
 from nko_workbench.script.reading import UNMARKED_FILE
-from nko_workbench.script.tone_model import MODEL_FILE
+from nko_workbench.script.tones.fitting import learn_tones, unmarked_words
+from nko_workbench.script.tones.model import MODEL_FILE
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("texts", type=Path, help="The folder that holds the sources in assets/tones/README.md.")

@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 from nko_workbench import UserError, files
 from nko_workbench.agp.accounting import evaluate
 from nko_workbench.agp.entries import read_entries
-from nko_workbench.agp.foreign import read_any
 from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, read_audio
 from nko_workbench.corpus.sheets import read_sheet
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.evidence.ctc import labels_of
 from nko_workbench.evidence.posteriors import NKO_ALPHABET
-from nko_workbench.exports.formats import FORMATS, render
+from nko_workbench.formats.predictions import read_any
+from nko_workbench.formats.saving import FORMATS, render
 from nko_workbench.manifests import expand_inputs, read_manifest, write_manifest
 from nko_workbench.settings import Settings
 

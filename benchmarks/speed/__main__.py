@@ -16,7 +16,7 @@ from bench import Bench
 from results import HEADER
 
 import nko_workbench
-from nko_workbench.experiments.record import hardware
+from nko_workbench.experiments.harness.record import hardware
 
 PARTS = {
     "transcription": "Transcription",

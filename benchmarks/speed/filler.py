@@ -10,8 +10,8 @@ import numpy as np
 
 from nko_workbench.agp.row import Asr, Deployment, Final, Identity, Row
 from nko_workbench.audio.voice import PRINT_SIZE
-from nko_workbench.corpus.grams import index_terms
 from nko_workbench.corpus.rules import USES
+from nko_workbench.corpus.search_index import index_terms
 from nko_workbench.corpus.store import Corpus, Entry
 from nko_workbench.script.normal import phonemic
 

@@ -12,7 +12,7 @@ from speech import recording
 from nko_workbench import Workbench
 from nko_workbench.agp.row import Record, Row
 from nko_workbench.audio.reading import SAMPLE_RATE, read_audio
-from nko_workbench.exports.formats import FORMATS, save
+from nko_workbench.formats.saving import FORMATS, save
 from nko_workbench.manifests import read_manifest
 
 

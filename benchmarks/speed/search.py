@@ -10,11 +10,11 @@ from filler import ROWS_AN_EPISODE, episode, fill, misheard
 from results import growth, line
 
 from nko_workbench.audio.voice import PRINT_SIZE
+from nko_workbench.corpus.duplicates import link_rows
 from nko_workbench.corpus.funnel import funnel
-from nko_workbench.corpus.grams import fold
-from nko_workbench.corpus.links import link_rows
 from nko_workbench.corpus.review import queue
 from nko_workbench.corpus.search import search
+from nko_workbench.corpus.search_index import fold
 from nko_workbench.corpus.store import Corpus, Recording
 from nko_workbench.files import read_text
 from nko_workbench.script.normal import plain_latin

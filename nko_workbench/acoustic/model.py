@@ -20,7 +20,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
 from nko_workbench.acoustic.config import ModelConfig, read_model_config
-from nko_workbench.acoustic.encoder import Encoder
+from nko_workbench.acoustic.encoders.encoder import Encoder
 from nko_workbench.acoustic.head import Head
 from nko_workbench.acoustic.hub import refuse_unasked_download
 from nko_workbench.audio.reading import Samples

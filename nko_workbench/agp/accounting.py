@@ -28,13 +28,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nko_workbench.agp.calibration import DEFAULT_RISK
-from nko_workbench.agp.final import accepted, edited
-from nko_workbench.agp.heard import alphabet_of
+from nko_workbench.agp.calibration.calibration import DEFAULT_RISK
+from nko_workbench.agp.edits import accepted, edited
+from nko_workbench.agp.hypothesis import alphabet_of
 from nko_workbench.agp.row import Correction, Record, Row
-from nko_workbench.agp.spelling import respell
 from nko_workbench.agp.tally import Ledger, Tally, share
 from nko_workbench.errors import UserError
+from nko_workbench.evidence.spelling import respell
 from nko_workbench.scoring import edit_distance, matched, score, tidy
 from nko_workbench.script.direction import has_nko
 from nko_workbench.script.normal import plain_latin, toned

@@ -10,17 +10,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from nko_workbench.agp.analyser import Analyser
 from nko_workbench.agp.gate import Gate, Logistic
 from nko_workbench.agp.hooks import load_plugins
 from nko_workbench.agp.host import checked_verdict
-from nko_workbench.agp.listener import Listener
 from nko_workbench.agp.policy import Chunk, Policy, Proposal
 from nko_workbench.agp.row import Identity
 from nko_workbench.agp.watch import Watch
 from nko_workbench.evidence.scalars import measure
 from nko_workbench.evidence.simulation import simulate
-from nko_workbench.language.glossary import Glossary
-from nko_workbench.language.prior import Prior
+from nko_workbench.prior.glossary import Glossary
+from nko_workbench.prior.prior import Prior
 from nko_workbench.settings import Settings
 
 # %% ../../nbs/agp/contract.ipynb #b088fc80
@@ -38,10 +38,10 @@ def _situations(policy: Policy, settings: Settings) -> Iterator[tuple[Chunk, Pro
     prior = Prior.fit(_CASES.values())
     for pattern, meant in _CASES.items():
         heard = simulate(pattern)
-        listener = Listener(heard.alphabet, prior, Glossary([], prior), None, settings)
-        if hearing := listener.hear(heard, heard.greedy()):
-            spans = listener.spans(hearing, measure(hearing), Identity(row_id="contract", source=""))
-            whole = Chunk("uncertain", spans, range(len(spans)), 3, hearing, partial(str, meant))
+        analyser = Analyser(heard.alphabet, prior, Glossary([], prior), None, settings)
+        if readings := analyser.search(heard, heard.greedy()):
+            spans = analyser.spans(readings, measure(readings), Identity(row_id="contract", source=""))
+            whole = Chunk("uncertain", spans, range(len(spans)), 3, readings, partial(str, meant))
             for state in policy.states:
                 chunk = replace(whole, state=state)
                 yield from ((chunk, gate.judge(chunk, meant, "n_best", 0.5)) for gate in _GATES)

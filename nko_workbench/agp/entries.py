@@ -10,10 +10,10 @@ import logging
 import re
 from pathlib import Path
 
-from nko_workbench.agp.spelling import as_spoken
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.ctc import labels_of
 from nko_workbench.evidence.posteriors import Alphabet
+from nko_workbench.evidence.spelling import as_spoken
 from nko_workbench.files import read_text
 from nko_workbench.tables import column_name, read_table
 

@@ -7,7 +7,7 @@ __all__ = [
     "HEARD",
     "changed_part",
     "new_letters",
-    "unheard_letters",
+    "unsupported_letters",
     "weigh",
     "Logistic",
     "log_odds",
@@ -53,7 +53,7 @@ def new_letters(before: str, after: str) -> list[int]:
     return [there for kind, _, there in steps if kind != "delete" and after[there] != " "]
 
 
-def unheard_letters(before: str, after: str, frames: Posteriors) -> list[int]:
+def unsupported_letters(before: str, after: str, frames: Posteriors) -> list[int]:
     loudest, indices = frames.log_probs.max(axis=0), symbol_indices(frames.alphabet)
     return [
         place
@@ -80,7 +80,7 @@ def weigh(chunk: Chunk, text: str, row_stability: float) -> Evidence:
         unknown_after=_unknown_share(chunk, after),
         lengthening=len(after.replace(" ", "")) - len(before.replace(" ", "")),
         new_letters=len(new_letters(before, after)),
-        unheard_letters=len(unheard_letters(before, after, chunk.posteriors)),
+        unheard_letters=len(unsupported_letters(before, after, chunk.posteriors)),
         row_stability=row_stability,
         **{name: sum(getattr(span, name) for span in spans) / len(spans) for name in SCALARS},
     )

@@ -16,13 +16,13 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nko_workbench.agp.calibration import CALIBRATION_FILE, Calibration, fingerprint
-from nko_workbench.agp.final import marked, spell_out, timed_words
+from nko_workbench.agp.analyser import Analyser, row_stability
+from nko_workbench.agp.calibration.calibration import CALIBRATION_FILE, Calibration, fingerprint
+from nko_workbench.agp.edits import marked, spell_out, timed_words
 from nko_workbench.agp.gate import Gate, word_features
-from nko_workbench.agp.heard import heard_row, posteriors_of
 from nko_workbench.agp.hooks import Plugins, load_plugins
 from nko_workbench.agp.host import Host
-from nko_workbench.agp.listener import Listener, row_stability
+from nko_workbench.agp.hypothesis import posteriors_of, recognised_row
 from nko_workbench.agp.policy import Chunk
 from nko_workbench.agp.row import (
     SCALARS,
@@ -35,12 +35,12 @@ from nko_workbench.agp.row import (
     Span,
     Trajectory,
 )
-from nko_workbench.agp.spelling import is_manding, respell, same_language
 from nko_workbench.agp.unheard import without_sound
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import Alphabet, Posteriors
+from nko_workbench.evidence.readings import Readings
 from nko_workbench.evidence.scalars import Measures, measure
-from nko_workbench.evidence.spans import Hearing
+from nko_workbench.evidence.spelling import is_manding, respell, same_language
 from nko_workbench.script.written import Speller
 from nko_workbench.settings import Settings
 from nko_workbench.tables import parse_number
@@ -100,9 +100,9 @@ def summarise(spans: Sequence[Span]) -> tuple[Trajectory, float]:
 
 # %% ../../nbs/agp/governor.ipynb #f36bba06
 class Governor:
-    def __init__(self, listener: Listener, plugins: Plugins, language: str | None) -> None:
-        self.listener, self.plugins, self.language = listener, plugins, language
-        self.settings, self.calibration = listener.settings, listener.calibration
+    def __init__(self, analyser: Analyser, plugins: Plugins, language: str | None) -> None:
+        self.analyser, self.plugins, self.language = analyser, plugins, language
+        self.settings, self.calibration = analyser.settings, analyser.calibration
         self.host = Host(plugins, self.settings)
         self.risk = parse_risk(self.settings.text("agp.risk") or self.calibration.risk)
         self.gate = self.calibration.gate(self.risk)
@@ -112,7 +112,7 @@ class Governor:
         self._speller = Speller.from_settings(self.settings) if is_manding(language) else None
         self._fitted_on = frozenset(self.calibration.fingerprints.split())
         self._settings_hash = self.settings.digest
-        self._sources = (f"prior {listener.prior_id}", *self.settings.names("agp.glossaries"))
+        self._sources = (f"prior {analyser.prior_id}", *self.settings.names("agp.glossaries"))
 
     @classmethod
     def load(
@@ -126,9 +126,9 @@ class Governor:
     ) -> Self:
         """`plugins` are policies, lanes, or objects with hooks."""
         found = load_plugins(settings, plugins)
-        listener = Listener.load(settings, model_folder, alphabet, language)
-        calibration = _find_calibration(settings, model_id, model_folder, listener.prior_id)
-        governor = cls(listener.calibrated(calibration), found, calibration.language or language)
+        analyser = Analyser.load(settings, model_folder, alphabet, language)
+        calibration = _find_calibration(settings, model_id, model_folder, analyser.prior_id)
+        governor = cls(analyser.calibrated(calibration), found, calibration.language or language)
         if not alphabet.symbols:
             _log.warning("AGP abstains on rows with no posteriors: it has no acoustic evidence.")
         elif governor.gate.threshold is None:
@@ -145,7 +145,7 @@ class Governor:
     ) -> Row:
         """`reference` is in either script. `audio` is at 16 kHz, and only a second recogniser needs it."""
         provenance = provenance.model_copy(update={"language": provenance.language or self.language})
-        return self.replay(heard_row(posteriors, identity, provenance, reference), audio)
+        return self.replay(recognised_row(posteriors, identity, provenance, reference), audio)
 
     def replay(self, row: Row, audio: NDArray[np.float32] | None = None) -> Row:
         """Decide again from what the row holds. Its deployment is left as it was."""
@@ -161,7 +161,7 @@ class Governor:
             }
         )
         row = row.model_copy(update={"provenance": provenance})
-        if not (hearing := self._hear(row)):
+        if not (readings := self._hear(row)):
             return without_sound(row, self.plugins, self._speller)
         opinions = [] if row.asr.second_opinion is None else [row.asr.second_opinion]
 
@@ -170,20 +170,20 @@ class Governor:
                 opinions.append(self._second_opinion(audio))
             return opinions[0]
 
-        spans = self.listener.spans(hearing, measure(hearing), row.identity)
-        chunks = self.listener.chunks(hearing, spans, second_opinion)
+        spans = self.analyser.spans(readings, measure(readings), row.identity)
+        chunks = self.analyser.chunks(readings, spans, second_opinion)
         corrections, edits, runs = self._decide(
             chunks, row_stability(spans), self._gate_for(provenance, spans)
         )
         if (reference := row.asr.reference) is not None:
-            corrections = [marked(each, hearing.words, reference, hearing) for each in corrections]
+            corrections = [marked(each, readings.words, reference, readings) for each in corrections]
         trajectory, confidence = summarise(spans)
         final = spell_out(timed_words(spans, edits), self._speller)
         if final.text == row.final.text and row.final.translation:
             final = final.model_copy(update={"translation": row.final.translation})
         heard = {
             "n_best": tuple(
-                Alternative(text=text, probability=share) for text, share in hearing.n_best(_N_BEST)
+                Alternative(text=text, probability=share) for text, share in readings.n_best(_N_BEST)
             ),
             "confidence": confidence,
             "second_opinion": next(iter(opinions), None),
@@ -200,9 +200,9 @@ class Governor:
             }
         )
 
-    def _hear(self, row: Row) -> Hearing | None:
+    def _hear(self, row: Row) -> Readings | None:
         posteriors = posteriors_of(row)
-        return self.listener.hear(posteriors, row.asr.hypothesis) if posteriors else None
+        return self.analyser.search(posteriors, row.asr.hypothesis) if posteriors else None
 
     def _gate_for(self, provenance: Provenance, spans: Sequence[Span]) -> Gate:
         if not same_language(provenance.language, self.language):
@@ -219,7 +219,7 @@ class Governor:
     ) -> tuple[list[Correction], list[tuple[Correction, dict[str, float]]], list[LaneRun]]:
         corrections, edits, runs = [], [], list[LaneRun]()
         for chunk in chunks:
-            for correction in self.host.hear(chunk, gate, stability, runs):
+            for correction in self.host.corrections_for(chunk, gate, stability, runs):
                 corrections.append(correction)
                 if correction.decision == "accept":
                     edits.append((correction, self._confidences(chunk, correction, stability)))
@@ -241,7 +241,7 @@ class Governor:
     def _second_opinion(self, audio: NDArray[np.float32] | None) -> str:
         if audio is None or not self.settings.text("agp.second_recogniser"):
             raise UserError("the row holds no second opinion, and there is no audio or no second recogniser")
-        return respell(self._second_recogniser.text(audio), self.listener.alphabet)
+        return respell(self._second_recogniser.text(audio), self.analyser.alphabet)
 
     @cached_property
     def _second_recogniser(self) -> "SecondOpinion":

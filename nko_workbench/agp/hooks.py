@@ -54,7 +54,7 @@ def _entry_points() -> list[EntryPoint]:
 
 
 def _installed() -> Iterable[tuple[str, object]]:
-    yield "built in", import_module("nko_workbench.agp.lanes")
+    yield "built in", import_module("nko_workbench.agp.lanes.builtin")
     for point in _entry_points():
         built_in = point.module.startswith("nko_policies.")
         try:

@@ -56,7 +56,7 @@ class Host:
         self._loaded: dict[str, Outcome[None]] = {}
         self._warned: set[str] = set()
 
-    def hear(
+    def corrections_for(
         self, chunk: Chunk, gate: Gate, row_stability: float, runs: list[LaneRun]
     ) -> Iterator[Correction]:
         """Every proposal for a chunk, in fallback order. Stop at the first that is accepted."""

@@ -29,7 +29,7 @@ from rapidfuzz.process import cdist
 
 from nko_workbench.agp.row import Decision, Span, State
 from nko_workbench.evidence.posteriors import Posteriors
-from nko_workbench.evidence.spans import Hearing
+from nko_workbench.evidence.readings import Readings
 
 
 # %% ../../nbs/agp/policy.ipynb #8cd308ef
@@ -46,52 +46,52 @@ class Chunk:
     """Its positions among the words of the row."""
     max_edit: int
     """The hard size bound, for an edit of all its words."""
-    _hearing: Hearing = field(repr=False)
+    _readings: Readings = field(repr=False)
     second_opinion: Callable[[], str] = field(repr=False)
     """Gives a second recogniser's text for the whole row, or raises if there is none."""
 
     @cached_property
     def text(self) -> str:
-        return self._hearing.text(self.words)
+        return self._readings.text(self.words)
 
     @property
     def row_words(self) -> tuple[str, ...]:
-        return self._hearing.words
+        return self._readings.words
 
     @property
     def prefix(self) -> str:
         """The likeliest reading of up to twelve words before it."""
-        return self._hearing.before(self.words, 12)
+        return self._readings.before(self.words, 12)
 
     @property
     def suffix(self) -> str:
-        return self._hearing.after(self.words, 3)
+        return self._readings.after(self.words, 3)
 
     @cached_property
     def n_best(self) -> tuple[Reading, ...]:
         """Every reading that was drawn, the likeliest first."""
-        drawn = self._hearing.readings(self.words).most_common()
-        return tuple(Reading(text, count / self._hearing.draws) for text, count in drawn)
+        drawn = self._readings.counts(self.words).most_common()
+        return tuple(Reading(text, count / self._readings.draws) for text, count in drawn)
 
     @property
     def posteriors(self) -> Posteriors:
         """A copy of its frames."""
-        return self._hearing.heard(self.words)
+        return self._readings.frames(self.words)
 
     def sound(self, text: str) -> float:
         """The CTC log-likelihood of a text over its frames."""
-        return self._hearing.sound(self.words, text)
+        return self._readings.sound(self.words, text)
 
     def prior(self, text: str) -> float:
         """The n-gram log-probability of a text in its place."""
-        return self._hearing.prior(self.words, text)
+        return self._readings.prior(self.words, text)
 
     def knows(self, word: str) -> bool:
         """Whether the lexicon or the glossary has this word."""
-        return self._hearing.knows(word)
+        return self._readings.knows(word)
 
     def glossary_entries(self, text: str) -> frozenset[str]:
-        return self._hearing.search.glossary.found_in(text)
+        return self._readings.search.glossary.found_in(text)
 
     def outcomes(self, texts: Iterable[str]) -> NDArray[np.float64]:
         """For each text, by the n-best: the edits it should save, and its chances of helping and harming."""

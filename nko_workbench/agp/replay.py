@@ -9,10 +9,10 @@ __all__ = ["language_of", "replay", "examples"]
 from collections.abc import Iterable, Iterator
 
 from nko_workbench.acoustic.hub import model_folder
-from nko_workbench.agp.corrector import Example
 from nko_workbench.agp.governor import Governor
-from nko_workbench.agp.heard import alphabet_of, posteriors_of
-from nko_workbench.agp.lanes import counterpart
+from nko_workbench.agp.hypothesis import alphabet_of, posteriors_of
+from nko_workbench.agp.lanes.builtin import counterpart
+from nko_workbench.agp.lanes.corrector import Example
 from nko_workbench.agp.row import Row
 from nko_workbench.evidence.posteriors import Alphabet
 from nko_workbench.evidence.scalars import measure
@@ -47,11 +47,11 @@ def examples(rows: Iterable[Row], settings: Settings) -> Iterator[Example]:
     """Every chunk of every row that has a reference and posteriors, for training a lane."""
     usable = (row for row in rows if row.asr.reference and row.asr.posteriors)
     for row, governor in _governed(usable, settings, ()):
-        listener, posteriors = governor.listener, posteriors_of(row)
-        if posteriors and (hearing := listener.hear(posteriors, row.asr.hypothesis)):
-            for chunk in listener.chunks(
-                hearing, listener.spans(hearing, measure(hearing), row.identity), str
+        analyser, posteriors = governor.analyser, posteriors_of(row)
+        if posteriors and (readings := analyser.search(posteriors, row.asr.hypothesis)):
+            for chunk in analyser.chunks(
+                readings, analyser.spans(readings, measure(readings), row.identity), str
             ):
-                reference = counterpart(hearing.words, chunk.words, row.asr.reference or "")
+                reference = counterpart(readings.words, chunk.words, row.asr.reference or "")
                 known = {"audio_id": row.identity.row_id, "chunk": chunk.words.start, "reference": reference}
                 yield Example.of(chunk).model_copy(update=known)

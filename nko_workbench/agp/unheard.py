@@ -8,7 +8,7 @@ __all__ = ["why_unheard", "without_sound"]
 # %% ../../nbs/agp/unheard.ipynb #d3110789
 from itertools import accumulate, pairwise
 
-from nko_workbench.agp.final import marked, spell_out, timed_words
+from nko_workbench.agp.edits import marked, spell_out, timed_words
 from nko_workbench.agp.hooks import Plugins
 from nko_workbench.agp.row import Correction, Row, Span
 from nko_workbench.script.written import Speller

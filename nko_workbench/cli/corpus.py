@@ -221,10 +221,10 @@ def export(
 ) -> None:
     """Write transcripts, subtitles, a data set, or the confirmed new words."""
     from nko_workbench.corpus.datasets import LAYOUTS, write_dataset
-    from nko_workbench.corpus.links import link_rows
+    from nko_workbench.corpus.duplicates import link_rows
     from nko_workbench.corpus.review import confirmed_words
     from nko_workbench.corpus.rules import is_excluded
-    from nko_workbench.exports.formats import FORMATS, format_for, render, save
+    from nko_workbench.formats.saving import FORMATS, format_for, render, save
 
     corpus = _open(database, settings)
     format = (format or (format_for(output) if output and output.suffix else "jsonl")).lower()

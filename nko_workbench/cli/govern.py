@@ -128,14 +128,14 @@ def govern(
     settings: SettingsOption = None,
 ) -> None:
     """Run AGP over another system's output, or over saved rows under new policies."""
-    from nko_workbench.agp.foreign import read_any
     from nko_workbench.agp.replay import replay
-    from nko_workbench.corpus.gates import Gates
+    from nko_workbench.corpus.checks import UseChecks
+    from nko_workbench.formats.predictions import read_any
 
     chosen = _settings(
         settings, model, agp_overrides(policy, glossary, calibration, risk, lanes, prior), output, rows
     )
-    gates = Gates(chosen)
+    gates = UseChecks(chosen)
     _emit((gates.apply(row).model_dump_json() + "\n" for row in replay(read_any(rows), chosen)), output)
 
 
@@ -150,8 +150,8 @@ def evaluate(
 ) -> None:
     """CER, WER, the accounting table and the release gate's verdict."""
     from nko_workbench.agp import accounting
-    from nko_workbench.agp.foreign import read_any
-    from nko_workbench.agp.report import as_text
+    from nko_workbench.formats.predictions import read_any
+    from nko_workbench.views.accounting import as_text
 
     refuse_overwrite(output, [rows])
     report = accounting.evaluate(read_any(rows), tones)
@@ -179,14 +179,14 @@ def calibrate(
 ) -> None:
     """Fit the gate and the state thresholds to your own rows, of speech that the model never trained on."""
     from nko_workbench.acoustic.hub import model_folder
-    from nko_workbench.agp import fitting
-    from nko_workbench.agp.calibration import DEFAULT_RISK
-    from nko_workbench.agp.foreign import read_any
+    from nko_workbench.agp.analyser import Analyser
+    from nko_workbench.agp.calibration import fitting
+    from nko_workbench.agp.calibration.calibration import DEFAULT_RISK
     from nko_workbench.agp.governor import parse_risk
-    from nko_workbench.agp.heard import alphabet_of
     from nko_workbench.agp.hooks import load_plugins
-    from nko_workbench.agp.listener import Listener
+    from nko_workbench.agp.hypothesis import alphabet_of
     from nko_workbench.agp.replay import language_of
+    from nko_workbench.formats.predictions import read_any
 
     overrides = agp_overrides(policy, glossary, None, risk, lanes, prior) | {"agp.calibration": ""}
     chosen = _settings(settings, model, overrides, output, rows)
@@ -197,9 +197,9 @@ def calibrate(
     if len({(row.identity.model_id, alphabet_of(row)) for row in usable}) > 1:
         raise UserError(f"{rows} has rows from several models. A calibration belongs to one.")
     folder = model_folder(chosen.text("model.name"))
-    listener = Listener.load(chosen, folder, alphabet_of(usable[0]), language_of(usable[0]))
+    analyser = Analyser.load(chosen, folder, alphabet_of(usable[0]), language_of(usable[0]))
     fitted = fitting.calibrate(
-        usable, listener, load_plugins(chosen), description or rows.name, budget, certify=certify
+        usable, analyser, load_plugins(chosen), description or rows.name, budget, certify=certify
     )
     fitted.model_copy(update={"language": language_of(usable[0])}).save(output)
     if certify and not fitted.point(budget):
@@ -218,7 +218,7 @@ def policies(
     from nko_workbench.agp.contract import broken_rules
     from nko_workbench.agp.hooks import load_plugins
     from nko_workbench.agp.policy import Policy
-    from nko_workbench.agp.report import table
+    from nko_workbench.views.accounting import table
 
     chosen = _settings(settings, None, agp_overrides(policy), None)
     plugins = load_plugins(chosen)
@@ -259,8 +259,8 @@ def prior(
     language: Annotated[str, typer.Option(help="Numbers are spelt out only in Manding.")] = "bam",
 ) -> None:
     """Count a prior from text. Use it with --prior, and calibrate with it."""
+    from nko_workbench.agp.calibration.folder import fit_prior
     from nko_workbench.evidence.posteriors import NKO_ALPHABET, Alphabet
-    from nko_workbench.training.gate import fit_prior
 
     refuse_overwrite(output, texts)
     lines = (line for path in texts for line in read_text(path).split("\n"))
@@ -282,7 +282,7 @@ def examples(
 ) -> None:
     """Export each chunk with its n-best, scalars and reference, for training a lane."""
     from nko_workbench.agp import replay
-    from nko_workbench.agp.foreign import read_any
+    from nko_workbench.formats.predictions import read_any
 
     chosen = _settings(settings, model, agp_overrides(calibration=calibration, prior=prior), output, rows)
     if not (found := list(replay.examples(read_any(rows), chosen))):

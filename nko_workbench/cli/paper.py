@@ -41,9 +41,9 @@ def paper(
 ) -> None:
     """Rerun the paper, and print the path of its report. Run the same command again to resume."""
     require_extra("paper", "papermill", "ipykernel", "altair", "vl_convert")
-    from nko_workbench.experiments.needs import needs_of
-    from nko_workbench.experiments.runner import chosen_notebooks, run_paper
-    from nko_workbench.experiments.study import Study
+    from nko_workbench.experiments.harness.needs import needs_of
+    from nko_workbench.experiments.harness.runner import chosen_notebooks, run_paper
+    from nko_workbench.experiments.harness.study import Study
 
     chosen = chosen_notebooks(names or [])
     study = Study(profile, data.absolute(), (output or Path("runs", Path(profile).stem)).absolute())

@@ -115,6 +115,6 @@ def build_starter(
     settings_file: SettingsOption = None,
 ) -> None:
     """Rebuild the starter model. Run the same command again to resume."""
-    from nko_workbench.training import starter
+    from nko_workbench.recipes import starter
 
     print(f"Saved {output}. {starter.build(data, voices, output, Settings.load(settings_file))}")

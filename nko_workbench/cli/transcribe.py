@@ -123,7 +123,7 @@ def transcribe(
     settings_file: SettingsOption = None,
 ) -> None:
     """Write speech in N'Ko."""
-    from nko_workbench.exports.formats import check_destination, format_for, render, save
+    from nko_workbench.formats.saving import check_destination, format_for, render, save
     from nko_workbench.manifests import expand_inputs
 
     settings = Settings.load(settings_file).override(

@@ -7,7 +7,7 @@ __all__ = ["agreement", "with_consensus"]
 
 # %% ../../nbs/corpus/consensus.ipynb #b7b777b5
 from nko_workbench.agp.row import Row
-from nko_workbench.corpus.gates import with_deployment
+from nko_workbench.corpus.checks import with_deployment
 from nko_workbench.scoring import edit_distance
 from nko_workbench.script.normal import phonemic
 

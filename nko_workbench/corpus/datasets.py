@@ -19,7 +19,7 @@ from typing import Any, Literal, get_args
 from nko_workbench.agp.row import Row
 from nko_workbench.audio.excerpts import excerpts
 from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio
-from nko_workbench.corpus.links import link_rows
+from nko_workbench.corpus.duplicates import link_rows
 from nko_workbench.corpus.splits import SPLITS, Item, assign_splits
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.errors import UserError

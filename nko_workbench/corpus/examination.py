@@ -19,8 +19,8 @@ from nko_workbench.audio.overlap import OVERLAP_FILE, OverlapDetector
 from nko_workbench.audio.quality import measure_sound
 from nko_workbench.audio.reading import Samples, file_hash
 from nko_workbench.audio.voice import voice_print
+from nko_workbench.corpus.checks import with_deployment, with_sound
 from nko_workbench.corpus.consensus import with_consensus
-from nko_workbench.corpus.gates import with_deployment, with_sound
 from nko_workbench.corpus.scenes import frame_at, load_scene_reader
 from nko_workbench.corpus.store import Entry
 from nko_workbench.errors import UserError

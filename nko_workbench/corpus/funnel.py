@@ -10,7 +10,7 @@ import json
 from collections import Counter
 from dataclasses import dataclass
 
-from nko_workbench.corpus.links import link_rows
+from nko_workbench.corpus.duplicates import link_rows
 from nko_workbench.corpus.rules import USES
 from nko_workbench.corpus.speakers import Speaker, speakers
 from nko_workbench.corpus.store import Corpus

@@ -22,10 +22,10 @@ from nko_workbench.agp.row import Row
 from nko_workbench.audio.excerpts import excerpts
 from nko_workbench.audio.reading import file_hash
 from nko_workbench.cluster import workers_at
+from nko_workbench.corpus.checks import with_provenance
 from nko_workbench.corpus.downloads import download, is_url
+from nko_workbench.corpus.duplicates import link_rows
 from nko_workbench.corpus.examination import Examiner, Transcriber, entry_for
-from nko_workbench.corpus.gates import with_provenance
-from nko_workbench.corpus.links import link_rows
 from nko_workbench.corpus.store import Corpus, Entry, Recording
 from nko_workbench.errors import UserError, require_extra
 from nko_workbench.manifests import Clip, expand_inputs

@@ -20,7 +20,7 @@ from typing import Literal
 
 import numpy as np
 
-from nko_workbench.agp.final import Timed, final_word
+from nko_workbench.agp.edits import Timed, final_word
 from nko_workbench.agp.row import Final, Review, Row
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.errors import UserError

@@ -14,7 +14,7 @@ import numpy as np
 from rapidfuzz import fuzz
 
 from nko_workbench.agp.row import Row
-from nko_workbench.corpus.grams import fold, grams, word_terms
+from nko_workbench.corpus.search_index import fold, grams, word_terms
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.errors import UserError
 

@@ -20,8 +20,8 @@ from nko_workbench.corpus.priority import why_queued
 from nko_workbench.corpus.review import decide
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.errors import UserError
-from nko_workbench.exports.table import csv_lines, unguarded
 from nko_workbench.files import replacing
+from nko_workbench.formats.table import csv_lines, unguarded
 from nko_workbench.scoring import tidy
 from nko_workbench.script.normal import phonemic
 from nko_workbench.tables import read_table, refuse_lines

@@ -17,10 +17,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nko_workbench.agp.row import Final, Review, Row
-from nko_workbench.corpus.gates import Gates, with_deployment, with_provenance
-from nko_workbench.corpus.grams import fold, index_terms
+from nko_workbench.corpus.checks import UseChecks, with_deployment, with_provenance
 from nko_workbench.corpus.priority import review_priority
 from nko_workbench.corpus.rules import USES, Use, audio_faults, has_several_voices
+from nko_workbench.corpus.search_index import fold, index_terms
 from nko_workbench.errors import UserError
 from nko_workbench.settings import Settings
 
@@ -133,7 +133,7 @@ class Corpus:
                 {key: remembered[key] for key in remembered if key in settings.values}
             )
         self.settings, self.plugins = settings, tuple(plugins)
-        self.gates = Gates(settings, self.plugins)
+        self.gates = UseChecks(settings, self.plugins)
         thresholds = {
             key: value for key, value in settings.values.items() if key.startswith(("gates.", *_LINKING))
         }

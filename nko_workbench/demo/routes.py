@@ -21,9 +21,9 @@ from nko_workbench.demo.access import Login
 from nko_workbench.demo.recordings import Recording, read_recording
 from nko_workbench.demo.service import Service
 from nko_workbench.errors import UserError
-from nko_workbench.exports.formats import FORMATS, format_for, render
-from nko_workbench.exports.report import report
 from nko_workbench.files import packaged
+from nko_workbench.formats.html import report
+from nko_workbench.formats.saving import FORMATS, format_for, render
 from nko_workbench.views.language import Language
 from nko_workbench.views.sound import audio_url
 

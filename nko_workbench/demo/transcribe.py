@@ -14,7 +14,7 @@ import gradio as gr
 from nko_workbench.demo.recordings import Recording
 from nko_workbench.demo.routes import too_large
 from nko_workbench.demo.widgets import UNPROMPTED, Page, Updates, pane, widget
-from nko_workbench.exports.formats import FORMATS
+from nko_workbench.formats.saving import FORMATS
 from nko_workbench.views.markup import fill
 from nko_workbench.views.rows import row_html
 

@@ -22,8 +22,8 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from nko_workbench.evidence.readings import Readings
 from nko_workbench.evidence.search import Weights
-from nko_workbench.evidence.spans import Hearing
 
 # %% ../../nbs/evidence/rescoring.ipynb #f0a7289f
 Judge = Callable[[tuple[str, ...]], Sequence[float]]
@@ -47,38 +47,38 @@ class Contest:
     """A line for each text, with a column for each of the weights."""
 
 
-def _in_context(hearing: Hearing, words: range, texts: Iterable[str]) -> list[str]:
+def _in_context(readings: Readings, words: range, texts: Iterable[str]) -> list[str]:
     # Neighbouring contests begin at the same word, so that the model reads those words once.
-    before = hearing.before(words, _WORDS_BEFORE + words.start % _WORDS_BEFORE)
-    return [f"{before} {text} {hearing.after(words, _WORDS_AFTER)}" for text in texts]
+    before = readings.before(words, _WORDS_BEFORE + words.start % _WORDS_BEFORE)
+    return [f"{before} {text} {readings.after(words, _WORDS_AFTER)}" for text in texts]
 
 
-def _rivals(hearing: Hearing, words: range) -> dict[str, tuple[str, ...]]:
+def _rivals(readings: Readings, words: range) -> dict[str, tuple[str, ...]]:
     """The words as heard, then the commonest readings that the sound allows, each with its pieces."""
-    rivals = {hearing.text(words): tuple(f"{hearing.words[word]} " for word in words)}
-    least = hearing.sound(words, hearing.text(words)) - _WITHIN_NATS * hearing.search.weights.sound
-    for pieces, count in Counter(zip(*hearing.pieces[words.start : words.stop], strict=True)).most_common():
+    rivals = {readings.text(words): tuple(f"{readings.words[word]} " for word in words)}
+    least = readings.sound(words, readings.text(words)) - _WITHIN_NATS * readings.search.weights.sound
+    for pieces, count in Counter(zip(*readings.pieces[words.start : words.stop], strict=True)).most_common():
         text = "".join(pieces).strip()
-        if count > 1 and len(rivals) < _RIVALS and text not in rivals and hearing.sound(words, text) > least:
+        if count > 1 and len(rivals) < _RIVALS and text not in rivals and readings.sound(words, text) > least:
             rivals[text] = pieces
     return rivals
 
 
-def unsettled_breaks(hearing: Hearing) -> list[bool]:
+def unsettled_breaks(readings: Readings) -> list[bool]:
     """For each word, whether the readings disagree that a word ends with it."""
-    return [share < _SETTLED for share in hearing.ends_word.mean(axis=1).tolist()]
+    return [share < _SETTLED for share in readings.ends_word.mean(axis=1).tolist()]
 
 
-def contests(hearing: Hearing, judge: Judge) -> list[Contest]:
+def contests(readings: Readings, judge: Judge) -> list[Contest]:
     """One for every stretch of the row. The judge is asked once, about those with a rival."""
-    stretches = hearing.stretches(unsettled_breaks(hearing), _MAX_CHARACTERS)
-    rivals = {words: _rivals(hearing, words) for words in stretches}
-    lines = (_in_context(hearing, words, own) for words, own in rivals.items() if len(own) > 1)
+    stretches = readings.chunks(unsettled_breaks(readings), _MAX_CHARACTERS)
+    rivals = {words: _rivals(readings, words) for words in stretches}
+    lines = (_in_context(readings, words, own) for words, own in rivals.items() if len(own) > 1)
     opinions = iter(judge(tuple(chain.from_iterable(lines))))
 
     def scores(words: range, text: str) -> tuple[float, ...]:
-        opinion = next(opinions) + hearing.search.glossary.credit(text)
-        return hearing.sound(words, text), hearing.prior(words, text), opinion, len(text), len(text.split())
+        opinion = next(opinions) + readings.search.glossary.credit(text)
+        return readings.sound(words, text), readings.prior(words, text), opinion, len(text), len(text.split())
 
     found = []
     for words, own in rivals.items():
@@ -87,17 +87,17 @@ def contests(hearing: Hearing, judge: Judge) -> list[Contest]:
     return found
 
 
-def deal_again(hearing: Hearing, found: Sequence[Contest], weights: Sequence[float]) -> Hearing:
-    pieces, random = list(hearing.pieces), np.random.default_rng(0)
+def deal_again(readings: Readings, found: Sequence[Contest], weights: Sequence[float]) -> Readings:
+    pieces, random = list(readings.pieces), np.random.default_rng(0)
     for contest in found:
         if len(contest.pieces) == 1:
             pieces[contest.words.start : contest.words.stop] = (
-                [own] * hearing.draws for own in contest.pieces[0]
+                [own] * readings.draws for own in contest.pieces[0]
             )
             continue
         scores = contest.scores @ np.array(weights)
         ladder = np.exp(scores - scores.max()).cumsum()
-        rungs = (random.permutation(hearing.draws) + 0.5) / hearing.draws * ladder[-1]
+        rungs = (random.permutation(readings.draws) + 0.5) / readings.draws * ladder[-1]
         dealt = [contest.pieces[rival] for rival in np.searchsorted(ladder, rungs)]
         pieces[contest.words.start : contest.words.stop] = map(list, zip(*dealt, strict=True))
-    return replace(hearing, pieces=pieces)
+    return replace(readings, pieces=pieces)

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nko_workbench.evidence.ctc import log_likelihood
-from nko_workbench.evidence.spans import Hearing
+from nko_workbench.evidence.readings import Readings
 
 
 # %% ../../nbs/evidence/scalars.ipynb #9eb903b3
@@ -33,20 +33,20 @@ class Measures(NamedTuple):
 _TSALLIS = 1 / 3
 
 
-def _commitment(hearing: Hearing) -> NDArray[np.float64]:
-    path, alphabet = hearing.path, hearing.posteriors.alphabet
-    chosen = hearing.posteriors.log_probs[np.arange(len(path)), path].astype(np.float64)
-    chosen[(path == alphabet.blank) | (path == hearing.search.space)] = -np.inf
-    peaks = np.maximum.reduceat(chosen, np.concatenate(hearing.letter_frames))
-    lengths = np.array([len(word) for word in hearing.words])
+def _commitment(readings: Readings) -> NDArray[np.float64]:
+    path, alphabet = readings.path, readings.posteriors.alphabet
+    chosen = readings.posteriors.log_probs[np.arange(len(path)), path].astype(np.float64)
+    chosen[(path == alphabet.blank) | (path == readings.search.space)] = -np.inf
+    peaks = np.maximum.reduceat(chosen, np.concatenate(readings.letter_frames))
+    lengths = np.array([len(word) for word in readings.words])
     return np.asarray(np.exp(np.add.reduceat(peaks, lengths.cumsum() - lengths) / lengths))
 
 
-def _uncertainty(hearing: Hearing) -> NDArray[np.float64]:
-    log_probs = hearing.posteriors.log_probs
+def _uncertainty(readings: Readings) -> NDArray[np.float64]:
+    log_probs = readings.posteriors.log_probs
     spread = np.log(np.exp(log_probs * _TSALLIS).sum(axis=1, dtype=np.float64))
     entropy = np.expm1(spread) / (log_probs.shape[1] ** (1 - _TSALLIS) - 1)
-    return np.maximum.reduceat(entropy, hearing.edges[:-1]).clip(0, 1)
+    return np.maximum.reduceat(entropy, readings.edges[:-1]).clip(0, 1)
 
 
 def _phase_stiffness(frames: list[int]) -> float:
@@ -63,46 +63,46 @@ _RECOVERY_NATS = 4.0
 _CLARITY_POWER = 10
 
 
-def _recovery_margin(hearing: Hearing, word: int, tally: Counter[str]) -> float:
-    own, here = hearing.words[word], range(word, word + 1)
+def _recovery_margin(readings: Readings, word: int, tally: Counter[str]) -> float:
+    own, here = readings.words[word], range(word, word + 1)
     rival = next((piece for piece, _ in tally.most_common(2) if piece != f"{own} "), "")
     if (
-        word + 1 == len(hearing.words)
+        word + 1 == len(readings.words)
         or rival[-1:] != " "
-        or tally[rival] < _LEAST_RIVAL_SHARE * hearing.draws
+        or tally[rival] < _LEAST_RIVAL_SHARE * readings.draws
     ):
         return 0.0
     own_sequel, rival_sequel = (
-        hearing.prior(here, text) - hearing.prior(here, text, ahead=False) for text in (own, rival.strip())
+        readings.prior(here, text) - readings.prior(here, text, ahead=False) for text in (own, rival.strip())
     )
     return math.tanh(max(0.0, rival_sequel - own_sequel) / _RECOVERY_NATS)
 
 
-def _clarity(hearing: Hearing, word: int) -> float:
+def _clarity(readings: Readings, word: int) -> float:
     """Near 1 only when the frames alone leave no doubt about any letter."""
-    heard = hearing.heard(range(word, word + 1))
+    heard = readings.frames(range(word, word + 1))
     frames = np.exp(heard.log_probs, dtype=np.float64)
-    return min(1.0, math.exp(_CLARITY_POWER * log_likelihood(frames, hearing.words[word], heard.alphabet)))
+    return min(1.0, math.exp(_CLARITY_POWER * log_likelihood(frames, readings.words[word], heard.alphabet)))
 
 
-def measure(hearing: Hearing) -> list[Measures]:
-    commitment, uncertainty = _commitment(hearing).tolist(), _uncertainty(hearing).tolist()
-    begins_word = [[True] * hearing.draws, *hearing.ends_word.tolist()]
+def measure(readings: Readings) -> list[Measures]:
+    commitment, uncertainty = _commitment(readings).tolist(), _uncertainty(readings).tolist()
+    begins_word = [[True] * readings.draws, *readings.ends_word.tolist()]
     measures = []
-    for position, (word, pieces) in enumerate(zip(hearing.words, hearing.pieces, strict=True)):
+    for position, (word, pieces) in enumerate(zip(readings.words, readings.pieces, strict=True)):
         tally = Counter(compress(pieces, begins_word[position]))
         same_edges = sum(
             count for piece, count in tally.items() if piece.find(" ") == len(word) == len(piece) - 1
         )
-        stability = tally[f"{word} "] / hearing.draws
-        unknown = 0.0 if hearing.knows(word) else max(stability, _clarity(hearing, position))
+        stability = tally[f"{word} "] / readings.draws
+        unknown = 0.0 if readings.knows(word) else max(stability, _clarity(readings, position))
         measures.append(
             Measures(
                 commitment=commitment[position],
                 uncertainty=uncertainty[position],
-                transition_pressure=1 - same_edges / hearing.draws,
-                recovery_margin=_recovery_margin(hearing, position, tally),
-                phase_stiffness=_phase_stiffness(hearing.letter_frames[position].tolist()),
+                transition_pressure=1 - same_edges / readings.draws,
+                recovery_margin=_recovery_margin(readings, position, tally),
+                phase_stiffness=_phase_stiffness(readings.letter_frames[position].tolist()),
                 novelty=commitment[position] * unknown,
                 stability=stability,
             )

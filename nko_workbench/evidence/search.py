@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from nko_workbench.evidence.ctc import symbol_indices
 from nko_workbench.evidence.posteriors import Alphabet, Posteriors
-from nko_workbench.language.glossary import Glossary
-from nko_workbench.language.ngrams import EDGE, SPACE, STEPS_A_NAT
-from nko_workbench.language.prior import LINE_EDGE, Automaton, Prior, advance, continuations, settled
+from nko_workbench.prior.glossary import Glossary
+from nko_workbench.prior.ngrams import EDGE, SPACE, STEPS_A_NAT
+from nko_workbench.prior.prior import LINE_EDGE, Automaton, Prior, advance, continuations, settled
 
 # %% ../../nbs/evidence/search.ipynb #59f92f71
 RANGES = {"sound": (0.2, 2), "prior": (0.1, 2), "letter": (-2, 4), "space": (-2, 4), "missed": (-12, -3)}

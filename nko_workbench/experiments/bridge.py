@@ -17,16 +17,16 @@ from typing import NamedTuple
 import pandas as pd
 from rapidfuzz.distance import LCSseq
 
-from nko_workbench.experiments.study import Study
+from nko_workbench.experiments.harness.study import Study
 from nko_workbench.files import read_text
 from nko_workbench.script.bridge import to_accented_nko, to_latin, to_nko
 from nko_workbench.script.direction import has_nko
-from nko_workbench.script.learning import TreebankWord, bambara_phrases, learn_bambara, read_treebank
 from nko_workbench.script.letters import LONG, LONG_TONES, NASAL, SHORT_TONES, SYLLABIC_N, VOWELS
 from nko_workbench.script.reading import NKO_WORD, tidy_nko
 from nko_workbench.script.syllables import parse, pitches, spell
-from nko_workbench.script.tone_model import packaged_model
-from nko_workbench.script.tone_sources import from_accents, plain_word
+from nko_workbench.script.tones.fitting import TreebankWord, bambara_phrases, learn_bambara, read_treebank
+from nko_workbench.script.tones.model import packaged_model
+from nko_workbench.script.tones.sources import from_accents, plain_word
 from nko_workbench.script.written import Speller
 
 # %% ../../nbs/experiments/bridge.ipynb #1d36e860

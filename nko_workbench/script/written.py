@@ -31,8 +31,8 @@ from nko_workbench.script.letters import (
 )
 from nko_workbench.script.reading import Spelling, spelling_of, tidy_nko
 from nko_workbench.script.syllables import ENDINGS, WOLOSO, parse, pitches
-from nko_workbench.script.tone_lexicon import read_tone_lexicon
-from nko_workbench.script.tone_model import (
+from nko_workbench.script.tones.lexicon import read_tone_lexicon
+from nko_workbench.script.tones.model import (
     ENDING_FEATURES,
     HOMOGRAPH_FEATURES,
     LINE_END,
@@ -42,7 +42,7 @@ from nko_workbench.script.tone_model import (
     scores,
     traits,
 )
-from nko_workbench.script.tone_sources import (
+from nko_workbench.script.tones.sources import (
     ARTICLE,
     Choices,
     Source,

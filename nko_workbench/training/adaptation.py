@@ -17,23 +17,30 @@ from pathlib import Path
 from nko_workbench.acoustic.head import Head
 from nko_workbench.acoustic.model import Model, chosen_device
 from nko_workbench.acoustic.recognisers import load_own_model
+from nko_workbench.audio.augmentation import Augmenter
 from nko_workbench.audio.reading import SAMPLE_RATE, file_hash, read_audio
 from nko_workbench.errors import UserError
 from nko_workbench.files import refuse_existing
 from nko_workbench.manifests import Clip
 from nko_workbench.settings import Settings
-from nko_workbench.training.augmentation import Augmenter
-from nko_workbench.training.features import Example, FeatureCache, clip_examples, name_left_out, usable
-from nko_workbench.training.mixture import joined, varied
-from nko_workbench.training.publishing import REHEARSAL_FILE, learned_by, publish
+from nko_workbench.training.features import (
+    Example,
+    FeatureCache,
+    clip_examples,
+    joined,
+    name_left_out,
+    usable,
+    varied,
+)
+from nko_workbench.training.saving import REHEARSAL_FILE, learned_by, publish
 from nko_workbench.training.trainer import Schedule, Trainer
 from nko_workbench.training.validation import (
-    Heard,
+    Prediction,
     as_transcribed,
     by_split,
     cer_of,
-    hear,
     measure_cer,
+    predict,
     scorable,
 )
 
@@ -75,7 +82,7 @@ def _rehearsal(model: Model, cache: FeatureCache) -> list[Example]:
     cache.fill(pieces)
     return [
         replace(piece, label=heard.greedy())
-        for piece, heard in hear(model.head, pieces, cache, model.alphabet)
+        for piece, heard in predict(model.head, pieces, cache, model.alphabet)
     ]
 
 
@@ -151,11 +158,11 @@ def adapt(clips: Sequence[Clip], output: Path, settings: Settings) -> Adaptation
     folds, teacher = _folds(examples), Teacher(model, settings)
     lessons, cache = teacher.lessons(*folds), teacher.cache
 
-    heard: list[Heard] = []
+    heard: list[Prediction] = []
     for number, fold in enumerate(folds):
         _log.info("Trying it on part %d of %d.", number + 1, _FOLDS)
         head = teacher.taught(lessons[:number] + lessons[number + 1 :])
-        heard += hear(head, [example for example in fold if example in new], cache, model.alphabet)
+        heard += predict(head, [example for example in fold if example in new], cache, model.alphabet)
     result = Adaptation(measure_cer(model.head, list(new), cache, model.alphabet), cer_of(heard), len(heard))
     if result.cer_after > result.cer_before:
         raise UserError(

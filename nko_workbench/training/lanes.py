@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 from pydantic import ValidationError
 
-from nko_workbench.agp.corrector import KEEP, Corrector, Example, inputs, rewrites
-from nko_workbench.agp.lanes import load_causal_model
+from nko_workbench.agp.lanes.builtin import load_causal_model
+from nko_workbench.agp.lanes.corrector import KEEP, Corrector, Example, inputs, rewrites
 from nko_workbench.agp.row import first_problem
 from nko_workbench.errors import UserError, require_extra
 from nko_workbench.files import replacing

@@ -26,9 +26,9 @@ from nko_workbench.settings import Settings
 from nko_workbench.training.checkpoint import Epoch
 from nko_workbench.training.features import Example, FeatureCache, clip_examples, usable
 from nko_workbench.training.labels import ANYTHING
-from nko_workbench.training.publishing import learned_by, publish
+from nko_workbench.training.saving import learned_by, publish
 from nko_workbench.training.trainer import Schedule, Trainer, standardise
-from nko_workbench.training.validation import by_split, hear, hold_out, measure_cer, scorable
+from nko_workbench.training.validation import by_split, hold_out, measure_cer, predict, scorable
 
 # %% ../../nbs/training/runs.ipynb #c887ff4c
 _log = logging.getLogger(__name__)
@@ -155,7 +155,7 @@ def train(
     if tested := scorable(tested):
         cer = measure_cer(model.head, tested, cache, model.alphabet)
         summary += f" {cer:.1%} on {len(tested)} test clips, leaving out those with unspelt stretches."
-    heard = hear(model.head, held, cache, model.alphabet)
+    heard = predict(model.head, held, cache, model.alphabet)
     publish(model, output, settings, trainer.examples, heard, summary, credits, history)
     checkpoint.unlink(missing_ok=True)
     return TrainingResult(history, summary)

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from nko_workbench.agp.heard import alphabet_of
+from nko_workbench.agp.hypothesis import alphabet_of
 from nko_workbench.agp.row import SCALARS, STATES, Row
 from nko_workbench.errors import UserError, require_extra
 from nko_workbench.evidence.storage import unpack

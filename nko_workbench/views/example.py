@@ -8,13 +8,13 @@ __all__ = ["example_row"]
 # %% ../../nbs/views/example.ipynb #5fb1679e
 from collections.abc import Sequence
 
+from nko_workbench.agp.analyser import Analyser
 from nko_workbench.agp.governor import Governor
 from nko_workbench.agp.hooks import load_plugins
-from nko_workbench.agp.listener import Listener
 from nko_workbench.agp.row import Identity, Provenance, Row
 from nko_workbench.evidence.simulation import simulate
-from nko_workbench.language.glossary import Glossary
-from nko_workbench.language.prior import Prior
+from nko_workbench.prior.glossary import Glossary
+from nko_workbench.prior.prior import Prior
 from nko_workbench.script.normal import phonemic
 from nko_workbench.settings import Settings
 
@@ -27,8 +27,8 @@ def example_row(
 ) -> Row:
     """`pattern` is as `simulate` takes it."""
     heard, prior, settings = simulate(pattern), Prior.fit([*map(phonemic, _KNOWN)]), Settings.load()
-    listener = Listener(heard.alphabet, prior, Glossary([], prior), None, settings)
+    analyser = Analyser(heard.alphabet, prior, Glossary([], prior), None, settings)
     seconds = round(len(heard.log_probs) * heard.frame_seconds, 3)
     identity = Identity(row_id="simulated", source="simulated", end=seconds)
-    governor = Governor(listener, load_plugins(settings, plugins), "bam")
+    governor = Governor(analyser, load_plugins(settings, plugins), "bam")
     return governor.govern(heard, identity, Provenance(synthetic=True), reference)

@@ -31,7 +31,7 @@ def _row_text(row: "Row", printer: Any, _cycle: bool) -> None:
 
 
 def _report_html(report: "Report") -> str:
-    from nko_workbench.agp.report import parts
+    from nko_workbench.views.accounting import parts
     from nko_workbench.views.language import language
     from nko_workbench.views.markup import fill, styled
 
@@ -39,7 +39,7 @@ def _report_html(report: "Report") -> str:
 
 
 def _report_text(report: "Report", printer: Any, _cycle: bool) -> None:
-    from nko_workbench.agp.report import as_text
+    from nko_workbench.views.accounting import as_text
 
     printer.text(as_text(report))
 

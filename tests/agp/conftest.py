@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from nko_workbench.agp.calibration.folder import build_prior, fit_gate
 from nko_workbench.agp.governor import Governor
 from nko_workbench.agp.row import Identity, Provenance, write_rows
 from nko_workbench.evidence.posteriors import NKO_ALPHABET
@@ -11,7 +12,6 @@ from nko_workbench.evidence.search import Weights
 from nko_workbench.evidence.simulation import simulate
 from nko_workbench.script.normal import phonemic
 from nko_workbench.settings import Settings
-from nko_workbench.training.gate import build_prior, fit_gate
 
 GRAMMAR = [
     ["an", "u", "muso", "denmisɛn", "cɛ", "karamɔgɔ"],

@@ -6,7 +6,13 @@ from scipy.stats import binom
 from sklearn.metrics import roc_auc_score
 
 from nko_workbench.agp.accounting import ConfidenceQuality, evaluate
-from nko_workbench.agp.calibration import Calibration, Point, certified_point, chance_of_at_most, plain_point
+from nko_workbench.agp.calibration.calibration import (
+    Calibration,
+    Point,
+    certified_point,
+    chance_of_at_most,
+    plain_point,
+)
 from nko_workbench.agp.row import read_rows, write_rows
 from nko_workbench.errors import UserError
 

@@ -7,13 +7,13 @@ import pytest
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.ctc import IMPOSSIBLE, best_path, log_likelihood
 from nko_workbench.evidence.posteriors import Alphabet, Posteriors
+from nko_workbench.evidence.readings import Readings
 from nko_workbench.evidence.scalars import measure
 from nko_workbench.evidence.search import Search, Softened, Weights
 from nko_workbench.evidence.simulation import simulate
-from nko_workbench.evidence.spans import Hearing
 from nko_workbench.evidence.storage import pack, unpack
-from nko_workbench.language.glossary import Glossary
-from nko_workbench.language.prior import Prior
+from nko_workbench.prior.glossary import Glossary
+from nko_workbench.prior.prior import Prior
 
 SMALL = Alphabet(("", " ", "a", "b"), blank=0, script="latin")
 FRAMES = np.random.default_rng(1).dirichlet(np.ones(4), size=5)
@@ -33,10 +33,10 @@ def every_text():
     return chances
 
 
-def hear(pattern, entries=(), doubt=0.4):
+def readings_of(pattern, entries=(), doubt=0.4):
     heard, prior = simulate(pattern, doubt), Prior.fit(LINES)
     search = Search(heard.alphabet, prior, Glossary(entries, prior), Weights(missed=-9.0), beam=64)
-    return Hearing.of(heard, best_path(heard, heard.greedy()), search, draws=200)
+    return Readings.of(heard, best_path(heard, heard.greedy()), search, draws=200)
 
 
 def test_likelihood_sums_every_path(every_text):
@@ -89,23 +89,23 @@ def test_another_decoders_text_is_aligned():
 
 
 def test_scalars_answer_to_their_causes():
-    words = (hearing := hear("awa bɛ[| ]taa s[o|u]gu la")).words
-    awa, joined, sogu, la = measure(hearing)
+    words = (readings := readings_of("awa bɛ[| ]taa s[o|u]gu la")).words
+    awa, joined, sogu, la = measure(readings)
     assert words == ("awa", "bɛtaa", "sogu", "la")
     assert awa.novelty > 0.9 > la.novelty == 0
     assert joined.transition_pressure > 0.9 > 0.1 > sogu.transition_pressure
     assert sogu.commitment < 0.9 < la.commitment and sogu.uncertainty > 2 * la.uncertainty
     assert sogu.stability < 0.1 < 0.9 < la.stability
-    assert measure(hear("ab[|c][|c][|c]d", doubt=0.01))[0].phase_stiffness < 0.7 < la.phase_stiffness
+    assert measure(readings_of("ab[|c][|c][|c]d", doubt=0.01))[0].phase_stiffness < 0.7 < la.phase_stiffness
 
 
 def test_recovery_margin_comes_from_what_follows():
-    assert measure(hear("[u|a] ye kolo kari"))[0].recovery_margin < 0.1
-    assert measure(hear("u ye kol[u|o] kari"))[2].recovery_margin > 0.3
+    assert measure(readings_of("[u|a] ye kolo kari"))[0].recovery_margin < 0.1
+    assert measure(readings_of("u ye kol[u|o] kari"))[2].recovery_margin > 0.3
 
 
 def test_a_glossary_entry_is_found_whole_or_not_at_all():
-    whole = hear("k[o|u]lu[ |]bali", ["kulubali"]).readings(range(2))
+    whole = readings_of("k[o|u]lu[ |]bali", ["kulubali"]).counts(range(2))
     assert whole.most_common(1)[0][0] == "kulubali"
-    half = [hear("k[o|u]lub[o|a] la", entries).readings(range(1)) for entries in ([], ["kulubali"])]
+    half = [readings_of("k[o|u]lub[o|a] la", entries).counts(range(1)) for entries in ([], ["kulubali"])]
     assert abs(half[0]["kuluba"] - half[1]["kuluba"]) < 15

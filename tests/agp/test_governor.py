@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nko_workbench.agp.accounting import evaluate
-from nko_workbench.agp.final import accepted
+from nko_workbench.agp.edits import accepted
 from nko_workbench.agp.row import Identity, Provenance, read_rows, row_schema
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import NKO_ALPHABET, Posteriors
@@ -104,7 +104,9 @@ def test_a_row_of_format_1_still_replays(load):
 
 
 def test_agp_loads_without_torch():
-    modules = "nko_workbench.agp.replay, nko_workbench.agp.report, nko_workbench.agp.fitting"
+    modules = (
+        "nko_workbench.agp.replay, nko_workbench.views.accounting, nko_workbench.agp.calibration.fitting"
+    )
     subprocess.run(
         [sys.executable, "-c", f"import sys, {modules}; assert 'torch' not in sys.modules"], check=True
     )

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from nko_workbench.acoustic.hub import model_files
-from nko_workbench.agp.corrector import Corrector, Example
+from nko_workbench.agp.edits import accepted
 from nko_workbench.agp.entries import read_entries
-from nko_workbench.agp.final import accepted
-from nko_workbench.agp.lanes import load_causal_model
+from nko_workbench.agp.lanes.builtin import load_causal_model
+from nko_workbench.agp.lanes.corrector import Corrector, Example
 from nko_workbench.agp.row import Identity, Provenance
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import NKO_ALPHABET
@@ -127,7 +127,7 @@ def test_a_language_model_as_the_prior_chooses_between_real_words(tmp_path):
     heard = simulate("she poured a cu[s|p] o[d|f] tea for him")
     row = governor.govern(heard, Identity(row_id="x", source="x"), Provenance())
     assert [(each.before, each.after) for each in row.corrections] == [("cus", "cup"), ("od", "of")]
-    judge, texts = governor.listener.judge, ("a cup of tea", "a cup of tea for him", "a cup of seawater")
+    judge, texts = governor.analyser.judge, ("a cup of tea", "a cup of tea for him", "a cup of seawater")
     tokens = [torch.tensor([judge.tokens(text)]) for text in texts]
     with torch.inference_mode():
         whole = [-judge.model(each, labels=each).loss.item() * (each.shape[1] - 1) for each in tokens]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from nko_workbench.agp.contract import broken_rules, check_policy
-from nko_workbench.agp.final import accepted
+from nko_workbench.agp.edits import accepted
 from nko_workbench.agp.hooks import hookimpl
 from nko_workbench.agp.policy import Lane, Policy, accept, reject
 from nko_workbench.agp.row import STATES, read_rows

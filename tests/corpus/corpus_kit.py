@@ -8,7 +8,7 @@ from nko_workbench.audio.quality import measure_sound
 from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, file_hash, read_blocks
 from nko_workbench.audio.segments import cut_at_pauses
 from nko_workbench.audio.voice import voice_print
-from nko_workbench.corpus.gates import with_sound
+from nko_workbench.corpus.checks import with_sound
 from nko_workbench.corpus.store import Entry, Recording
 from nko_workbench.script.normal import phonemic
 from nko_workbench.settings import Settings

@@ -3,8 +3,8 @@ from corpus_kit import make_row
 
 from nko_workbench.agp.hooks import hookimpl
 from nko_workbench.agp.row import Deployment, Review, Scene
+from nko_workbench.corpus.checks import UseChecks, with_provenance
 from nko_workbench.corpus.consensus import with_consensus
-from nko_workbench.corpus.gates import Gates, with_provenance
 from nko_workbench.corpus.rules import USES, DeploymentGate
 from nko_workbench.errors import UserError
 from nko_workbench.settings import Settings
@@ -18,7 +18,7 @@ def scene(quality):
 
 def decided(row, *plugins, **thresholds):
     settings = Settings.load().override({f"gates.{key}": value for key, value in thresholds.items()})
-    deployment = Gates(settings, plugins).apply(row).deployment
+    deployment = UseChecks(settings, plugins).apply(row).deployment
     fit = {use for use in USES if getattr(deployment, use)}
     assert {reason.split(":")[0] for reason in deployment.exclusion_reasons} == EVERY_USE - fit
     return fit, "; ".join(deployment.exclusion_reasons), deployment

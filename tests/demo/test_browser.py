@@ -20,7 +20,7 @@ from nko_workbench import to_nko
 from nko_workbench.agp.row import read_rows
 from nko_workbench.corpus.ingest import add_rows
 from nko_workbench.corpus.review import accept, edit, queue
-from nko_workbench.exports.formats import FORMATS, save
+from nko_workbench.formats.saving import FORMATS, save
 from nko_workbench.views.example import example_row
 from nko_workbench.views.language import Language
 

@@ -12,8 +12,8 @@ from nko_workbench.corpus.review import queue
 from nko_workbench.demo.convert import converted
 from nko_workbench.demo.recordings import Recording, Recordings
 from nko_workbench.demo.server import Server, choose_login
-from nko_workbench.exports.formats import FORMATS
 from nko_workbench.files import packaged
+from nko_workbench.formats.saving import FORMATS
 from nko_workbench.settings import Settings
 
 

@@ -9,9 +9,9 @@ import pytest
 from nko_workbench import to_nko
 from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, read_audio
 from nko_workbench.manifests import Clip, read_manifest, write_manifest
+from nko_workbench.recipes.synthesis import Prompts, synthesise
+from nko_workbench.recipes.voices import Espeak
 from nko_workbench.script.written import Speller
-from nko_workbench.training.synthesis import Prompts, synthesise
-from nko_workbench.training.voices import Espeak
 
 WORDS = {
     "den": "dén",

@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nko_workbench.experiments.profile import read_profile
-from nko_workbench.experiments.sounds import for_the_bridge, phonemes, scored
-from nko_workbench.experiments.speech import redrawn, without_some_words
-from nko_workbench.experiments.statistics import Claim, Measure
-from nko_workbench.experiments.words import word_errors
+from nko_workbench.experiments.compositional import word_errors
+from nko_workbench.experiments.harness.profile import read_profile
+from nko_workbench.experiments.harness.sounds import for_the_bridge, phonemes, scored
+from nko_workbench.experiments.harness.speech import redrawn, without_some_words
+from nko_workbench.experiments.harness.statistics import Claim, Measure
 from nko_workbench.training.labels import label
 
 

@@ -9,10 +9,10 @@ import pytest
 from bs4 import BeautifulSoup
 
 from nko_workbench.errors import UserError
-from nko_workbench.experiments.matrix import STRIDE_ARMS, Arm, trained
-from nko_workbench.experiments.needs import NOTEBOOKS, needs_of
-from nko_workbench.experiments.runner import chosen_notebooks, run_paper
-from nko_workbench.experiments.study import Study, open_study
+from nko_workbench.experiments.harness.matrix import STRIDE_ARMS, Arm, trained
+from nko_workbench.experiments.harness.needs import NOTEBOOKS, needs_of
+from nko_workbench.experiments.harness.runner import chosen_notebooks, run_paper
+from nko_workbench.experiments.harness.study import Study, open_study
 from nko_workbench.files import packaged
 from nko_workbench.workbench import Workbench
 

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from nko_workbench.training.synthesis import Prompts, synthesise
-from nko_workbench.training.voices import Espeak
+from nko_workbench.recipes.synthesis import Prompts, synthesise
+from nko_workbench.recipes.voices import Espeak
 
 SENTENCES = [
     "an bɛ taa so",

@@ -11,7 +11,7 @@ from nko_workbench.files import packaged
 from nko_workbench.manifests import read_manifest
 from nko_workbench.settings import Settings
 from nko_workbench.training import adaptation
-from nko_workbench.training.test_time import SpeakerLearner
+from nko_workbench.training.self_training import SpeakerLearner
 from nko_workbench.training.trainer import Schedule
 
 

@@ -5,9 +5,9 @@ import torch
 
 from nko_workbench import to_nko
 from nko_workbench.evidence.posteriors import NKO_ALPHABET
+from nko_workbench.recipes.pronunciation import pronounce
 from nko_workbench.training.labels import label
 from nko_workbench.training.loss import Loss, frames_needed
-from nko_workbench.training.pronunciation import pronounce
 
 LOSS = Loss(NKO_ALPHABET)
 

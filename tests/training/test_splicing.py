@@ -5,7 +5,7 @@ import pytest
 
 from nko_workbench import to_nko
 from nko_workbench.evidence.posteriors import NKO_ALPHABET, Posteriors
-from nko_workbench.training.splicing import SplicedVoice, mark
+from nko_workbench.recipes.splicing import SplicedVoice, mark
 
 LEVELS = {"b": 1.0, "a": 1.2, "l": 1.4, "i": 1.6}
 

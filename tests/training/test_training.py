@@ -14,6 +14,7 @@ from distributed import LocalCluster
 from nko_workbench import Workbench
 from nko_workbench.acoustic.config import PRESETS
 from nko_workbench.acoustic.model import Model
+from nko_workbench.agp.calibration.folder import fit_prior
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import NKO_ALPHABET
 from nko_workbench.files import packaged
@@ -22,7 +23,6 @@ from nko_workbench.script.normal import phonemic
 from nko_workbench.settings import Settings
 from nko_workbench.training.catalogue import data_set, data_set_names, hub_clips
 from nko_workbench.training.features import FeatureCache, clip_examples
-from nko_workbench.training.gate import fit_prior
 from nko_workbench.training.runs import train
 from nko_workbench.training.trainer import Schedule, Trainer
 from nko_workbench.training.validation import hold_out

@@ -21,8 +21,8 @@ from pympi import Praat
 from nko_workbench import UserError, to_nko
 from nko_workbench.agp.row import Deployment
 from nko_workbench.audio.reading import encode_audio, file_hash, read_audio
-from nko_workbench.exports.formats import FORMATS, format_for, render, save
-from nko_workbench.exports.table import guarded, unguarded
+from nko_workbench.formats.saving import FORMATS, format_for, render, save
+from nko_workbench.formats.table import guarded, unguarded
 from nko_workbench.script.direction import strip_direction
 from nko_workbench.transcript import Rows
 

@@ -5,7 +5,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from nko_workbench import UserError, to_nko
-from nko_workbench.agp.final import Timed, spell_out
+from nko_workbench.agp.edits import Timed, spell_out
 from nko_workbench.agp.policy import Policy, accept
 from nko_workbench.agp.row import SCALARS, Deployment, Review
 from nko_workbench.files import packaged
