@@ -28,7 +28,7 @@ def on_words(workbench, words):
 
 def on_radio(workbench, radio):
     model, settings = workbench.recogniser, workbench.settings
-    cache = FeatureCache(model.encoder, settings.number("training.cache_gigabytes"))
+    cache = FeatureCache(model.encoder, settings.training.cache_gigabytes)
     cache.fill(examples := [as_transcribed(example, settings) for example in clip_examples(radio)])
     return f"Swahili radio {measure_cer(model.head, examples, cache, model.alphabet):.1%}"
 

@@ -18,6 +18,7 @@ from nko_workbench.agp.governor import Governor
 from nko_workbench.agp.hypothesis import alphabet_of
 from nko_workbench.agp.replay import language_of
 from nko_workbench.agp.row import Row, read_rows
+from nko_workbench.pipeline.decoding import Decoder
 from nko_workbench.settings import Settings
 from nko_workbench.views.accounting import as_text, percent, table
 
@@ -57,7 +58,7 @@ def measure(folds: list[Fold]) -> None:
     for budget in BUDGETS:
         governors = [(under(budget, each), own) for each, own in folds]
         started = time.process_time()
-        replayed = [each.replay(row) for each, own in governors for row in own]
+        replayed = [Decoder(each).decode(row) for each, own in governors for row in own]
         seconds, report = time.process_time() - started, evaluate(replayed)
         rates, by_edit = report.latin, report.regressions
         lines.append(
@@ -80,7 +81,7 @@ def shuffle(cross_fit: CrossFit, times: int) -> None:
     chance, lines = random.Random(0), [("Shuffle", "reduction", "edits", "regressions", "rows worse")]
     for number in range(1, times + 1):
         folds = cross_fit.folds(chance.sample(cross_fit.speakers, len(cross_fit.speakers)))
-        report = evaluate(governor.replay(row) for governor, own in folds for row in own)
+        report = evaluate(Decoder(governor).decode(row) for governor, own in folds for row in own)
         fall, by_edit, by_row = report.latin.cer_reduction, report.regressions, report.latin.regressed_rows
         lines.append(
             (
@@ -106,7 +107,7 @@ def main() -> None:
     arguments = parser.parse_args()
     settings = Settings.load().override({"model.name": arguments.model, "agp.prior": arguments.prior})
     first, *_ = rows = list(read_rows(arguments.rows))
-    folder, language = model_folder(settings.text("model.name")), language_of(first)
+    folder, language = model_folder(settings.model.name), language_of(first)
     governor = Governor.load(settings, first.identity.model_id, folder, alphabet_of(first), language)
     cross_fit = CrossFit(rows, governor)
     measure(cross_fit.folds(cross_fit.speakers) if arguments.cross_fit else [(governor, rows)])

@@ -9,22 +9,157 @@ __all__ = ["Settings"]
 import configparser
 import difflib
 import hashlib
-import math
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from nko_workbench.errors import UserError
 from nko_workbench.files import packaged, read_text
 
+
 # %% ../nbs/settings.ipynb #f3b6a08e
-_FLAGS = {**configparser.ConfigParser.BOOLEAN_STATES, "oui": True, "non": False}
-_SHARE = re.compile(r"speech|(risk|share|likeness|consensus|repetition|second_voice)$")
-_OTHER_PATHS = ("model.name", "script.lexicon", "translation.model")
+def _decimal(value: object) -> object:
+    text = str(value).replace(",", ".").strip()
+    return float(text[:-1]) / 100 if text.endswith("%") else text
 
 
+def _flag(value: object) -> object:
+    return {"oui": True, "non": False, "vrai": True, "faux": False}.get(str(value).lower(), value)
+
+
+def _names(value: object) -> object:
+    parts = value if isinstance(value, list | tuple) else str(value).split(",")
+    return tuple(filter(None, (str(part).strip() for part in parts)))
+
+
+_Text = Annotated[str, BeforeValidator(str)]
+_Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
+_Flag = Annotated[bool, Field(description="true or false"), BeforeValidator(_flag)]
+_Number = Annotated[float, Field(ge=0, description="a number, 0 or more"), BeforeValidator(_decimal)]
+_Positive = Annotated[float, Field(gt=0, description="a number above zero"), BeforeValidator(_decimal)]
+_Share = Annotated[float, Field(ge=0, le=1, description="a number from 0 to 1"), BeforeValidator(_decimal)]
+_Count = Annotated[int, Field(ge=0, description="a whole number, 0 or more")]
+_PositiveCount = Annotated[int, Field(gt=0, description="a whole number above zero")]
+_Risk = Annotated[
+    Annotated[float, Field(gt=0, lt=1)] | None,
+    Field(description="a share between 0 and 1, such as 0.1"),
+    BeforeValidator(lambda value: None if value in ("", None) else _decimal(value)),
+]
+_Variety = Annotated[
+    Literal["bambara", "literary"], Field(description="bambara or literary"), BeforeValidator(str.lower)
+]
+
+
+# %% ../nbs/settings.ipynb #6fd6d42c
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class _Project(_Section):
+    version: _Text
+
+
+class _Model(_Section):
+    name: _Text
+    language: _Text
+    device: _Text
+    int8: _Flag
+    test_time_training: _Flag
+
+
+class _Audio(_Section):
+    speech_threshold: _Share
+    pause_seconds: _Number
+    max_row_seconds: _Number
+
+
+class _Script(_Section):
+    variety: _Variety
+    lexicon: _Text
+
+
+class _Corpus(_Section):
+    overlap_model: _Text
+    second_model: _Text
+    scene_model: _Text
+    scene_reader: _Text
+    scene_seconds: _Number
+    speaker_distance: _Number
+    adaptation_minutes: _Number
+    tts_minutes: _Number
+    duplicate_likeness: _Share
+    search_likeness: _Share
+    held_out_share: _Share
+
+
+class _Gates(_Section):
+    drop_below_speech: _Share
+    drop_below_speech_over_music: _Share
+    min_speech: _Share
+    min_speech_over_music: _Share
+    max_music_risk: _Share
+    max_noise_risk: _Share
+    max_clipping_risk: _Share
+    max_overlap_risk: _Share
+    max_second_voice: _Share
+    max_repetition: _Share
+    min_letters_per_second: _Number
+    max_letters_per_second: _Number
+    max_code_switch_risk: _Share
+    min_consensus: _Share
+    min_consensus_letters: _Count
+    min_scene_quality: _Count
+
+
+class _Agp(_Section):
+    risk: _Risk
+    calibration: _Text
+    prior: _Text
+    glossaries: _Names
+    policy_files: _Names
+    policies: _Names
+    lanes: _Names
+    corrector: _Text
+    language_model: _Text
+    adapter: _Text
+    second_recogniser: _Text
+    beam: int = Field(ge=2, le=1000, description="a whole number from 2 to 1000")
+    draws: int = Field(ge=2, le=2000, description="a whole number from 2 to 2000")
+    max_chunk_characters: _Count
+    max_edit_characters: _Count
+    max_edit_share: _Share
+    plugin_seconds: _Number
+    slow_lane_seconds: _Number
+    load_seconds: _Number
+
+
+class _Training(_Section):
+    cache_gigabytes: _Number
+    epochs: _PositiveCount
+    learning_rate: _Positive
+    batch_seconds: _Number
+    patience: _PositiveCount
+    validation_share: _Share
+    seed: _Count
+
+
+class _Demo(_Section):
+    max_megabytes: _Count
+    max_minutes: _Number
+    keep_minutes: _Number
+    memory_minutes: _Number
+    kept_megabytes: _Count
+
+
+class _Translation(_Section):
+    model: _Text
+    language: _Text
+
+
+# %% ../nbs/settings.ipynb #553c9917
 def _read_ini(path: Path) -> dict[str, str]:
     parser = configparser.ConfigParser(
         interpolation=None, inline_comment_prefixes=("#", ";"), default_section="", allow_no_value=False
@@ -42,70 +177,72 @@ def _read_ini(path: Path) -> dict[str, str]:
     }
 
 
-def _like_default(key: str, value: str, default: str) -> str:
-    if default in ("true", "false"):
-        if value.lower() not in _FLAGS:
-            raise UserError(f"The setting {key} must be true or false, not {value!r}.")
-        return str(_FLAGS[value.lower()]).lower()
-    if not default.replace(".", "", 1).removeprefix("-").isdigit():
-        return value
-    whole, signed = "." not in default, default.startswith("-")
-    try:
-        number = int(value) if whole else float(value.replace(",", "."))
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number) or (number < 0 and not signed):
-        kind = "a whole number" if whole else "a number"
-        raise UserError(f"The setting {key} must be {kind} such as {default}, not {value!r}.")
-    if number > 1 and _SHARE.search(key):
-        raise UserError(f"The setting {key} must be from 0 to 1, such as {default}, not {value!r}.")
-    return str(number)
+class Settings(_Section):
+    """All the settings, checked at once and read as `settings.audio.pause_seconds`."""
 
-
-# %% ../nbs/settings.ipynb #e25ab71b
-@dataclass(frozen=True)
-class Settings:
-    values: Mapping[str, str]
+    project: _Project
+    model: _Model
+    audio: _Audio
+    script: _Script
+    corpus: _Corpus
+    gates: _Gates
+    agp: _Agp
+    training: _Training
+    demo: _Demo
+    translation: _Translation
 
     @classmethod
-    def load(cls, path: Path | str | None = None) -> Self:
-        defaults = cls(_read_ini(packaged("settings.ini")))
-        return defaults.override(_read_ini(Path(path))) if path else defaults
+    def load(cls, path: Path | str | None = None) -> "Settings":
+        """The defaults, with the keys of a user's file in their place."""
+        return _defaults().override(_read_ini(Path(path).expanduser())) if path else _defaults()
+
+    @classmethod
+    def _from_values(cls, values: Mapping[str, object]) -> Self:
+        sections: dict[str, dict[str, object]] = {}
+        for key, value in values.items():
+            section, name = key.split(".")
+            sections.setdefault(section, {})[name] = value
+        try:
+            return cls.model_validate(sections)
+        except ValidationError as error:
+            section, name = map(str, error.errors()[0]["loc"][:2])
+            kind = cls.__annotations__[section].model_fields[name].description
+            given = sections[section][name]
+            raise UserError(f"The setting {section}.{name} must be {kind}, not {given!r}.") from None
 
     def override(self, changes: Mapping[str, object]) -> Self:
-        """A copy with these keys changed. None leaves a key as it is, like an option that was not given."""
-        defaults, values = _read_ini(packaged("settings.ini")), dict(self.values)
-        for key, value in changes.items():
-            if key not in defaults:
-                close = difflib.get_close_matches(key, defaults, n=1)
-                raise UserError(f"Unknown setting {key}." + (f" Did you mean {close[0]}?" if close else ""))
-            if value is not None:
-                values[key] = _like_default(key, str(value), defaults[key])
-        return type(self)(values)
+        """A copy with these `section.key`s changed. None leaves a key as it is, like an option not given."""
+        values = self.values
+        for key in changes.keys() - values.keys():
+            close = difflib.get_close_matches(key, values, n=1)
+            raise UserError(f"Unknown setting {key}." + (f" Did you mean {close[0]}?" if close else ""))
+        return self._from_values(values | {key: new for key, new in changes.items() if new is not None})
 
-    def text(self, key: str) -> str:
-        return self.values[key]
+    @property
+    def values(self) -> dict[str, Any]:
+        """Every value, by `section.key`."""
+        return {f"{section}.{key}": value for section, own in self for key, value in own}
 
-    def number(self, key: str) -> float:
-        return float(self.values[key])
-
-    def integer(self, key: str) -> int:
-        return int(self.values[key])
-
-    def flag(self, key: str) -> bool:
-        return self.values[key] == "true"
-
-    def names(self, key: str) -> list[str]:
-        """A list separated by commas."""
-        return [name.strip() for name in self.values[key].split(",") if name.strip()]
-
-    def files(self) -> list[Path]:
-        """The user's own files that these settings name. A model's folder stands for those in it."""
-        keys = [key for key in self.values if key.startswith("agp.") or key in _OTHER_PATHS]
-        named = [Path(name) for key in keys for name in {self.text(key), *self.names(key)} if name]
-        found = (file for path in named for file in (path.iterdir() if path.is_dir() else [path]))
-        return sorted(file for file in found if file.is_file())
+    def files(self, key: str | None = None) -> list[Path]:
+        """The user's own files that one key names, or that any does. A model's folder stands for those in it."""
+        values = [self.values[each] for each in _NAMING_FILES if key in (None, each)]
+        names = (name for value in values for name in (value if isinstance(value, tuple) else [value]))
+        named = [Path(name).expanduser() for name in names if name]
+        found = (file for path in named for file in (sorted(path.iterdir()) if path.is_dir() else [path]))
+        return [file for file in found if file.is_file()]
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(repr(sorted(self.values.items())).encode()).hexdigest()[:16]
+        """A short hash of all the values, which each row records."""
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
+
+
+_NAMING_FILES = (
+    *("model.name", "script.lexicon", "translation.model", "agp.calibration", "agp.prior", "agp.glossaries"),
+    *("agp.policy_files", "agp.corrector", "agp.language_model", "agp.adapter", "agp.second_recogniser"),
+)
+
+
+@cache
+def _defaults() -> Settings:
+    return Settings._from_values(_read_ini(packaged("settings.ini")))

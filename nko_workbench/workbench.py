@@ -8,39 +8,27 @@ __all__ = ["Input", "Workbench"]
 # %% ../nbs/workbench.ipynb #314b0106
 import hashlib
 from collections.abc import Callable, Container, Generator, Iterable, Iterator, Sequence
-from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
-
-import numpy as np
 
 from nko_workbench.acoustic.recognisers import load_recogniser
 from nko_workbench.agp.governor import Governor
-from nko_workbench.agp.row import Identity, Provenance, Row
-from nko_workbench.audio.quality import Sound, measure_sound
-from nko_workbench.audio.reading import Samples, check_readable, file_hash
-from nko_workbench.audio.segments import speech_within
+from nko_workbench.agp.row import Row
+from nko_workbench.audio.reading import check_readable
 from nko_workbench.corpus.checks import UseChecks
 from nko_workbench.errors import UserError
-from nko_workbench.evidence.posteriors import Posteriors
 from nko_workbench.journal import Journal
 from nko_workbench.manifests import Clip, expand_inputs
 from nko_workbench.parallel import ordered_map
-from nko_workbench.pipeline.segmenting import Stretch, after_silence, stretches, with_distinct_ids
+from nko_workbench.pipeline.decoding import Decoder
+from nko_workbench.pipeline.made_with import made_with
+from nko_workbench.pipeline.recognition import Recognition, recognise
+from nko_workbench.pipeline.segmenting import Stretch, segment
 from nko_workbench.settings import Settings
 from nko_workbench.transcript import Rows
 from nko_workbench.translation import Translator
 
 # %% ../nbs/workbench.ipynb #ad226e27
 Input = Path | str | Clip
-_Heard = tuple[Sound | None, Posteriors]
-
-
-class _Found(NamedTuple):
-    stretch: Stretch
-    audio_hash: str
-    key: str
-    """A hash of all that its row depends on."""
 
 
 def _clips(inputs: Iterable[Input | Iterable[Input]]) -> Iterator[Clip]:
@@ -63,16 +51,18 @@ class Workbench:
     ) -> None:
         settings = settings if isinstance(settings, Settings) else Settings.load(settings)
         self.settings = settings = settings.override({"model.name": model})
-        self.gates = UseChecks(settings)
-        self.recogniser = recogniser = load_recogniser(settings.text("model.name"), settings)
+        self.checks = UseChecks(settings)
+        self.recogniser = recogniser = load_recogniser(settings.model.name, settings)
         self.model_id = recogniser.model_id
         self.governor = Governor.load(
             settings, self.model_id, recogniser.folder, recogniser.alphabet, recogniser.language, plugins
         )
-        name = settings.text("translation.model")
-        self.translator = Translator(name, settings.text("translation.language")) if name else None
-        changed = [(file.absolute(), file.stat().st_mtime_ns) for file in settings.files()]
-        self._made_with = repr((self.model_id, settings.digest, changed, plugins))
+        name = settings.translation.model
+        self.translator = Translator(name, settings.translation.language) if name else None
+        self.decoder = Decoder(self.governor)
+        self._made_with = sorted(
+            made_with(self.model_id, settings, [*self.governor.plugins.names, *map(repr, plugins)])
+        )
 
     def transcribe(self, *inputs: Input | Iterable[Input]) -> Rows:
         """All the rows of these files, folders and manifests. A bad file is refused before any work."""
@@ -91,78 +81,46 @@ class Workbench:
 
         New rows go into the `journal`, and those that it already has are not made again.
         """
-        found = self._found(with_distinct_ids(_clips(inputs)), on_error)
-        for each, heard in self._heard(found, journal or ()):
-            if journal and each.key in journal:
-                yield journal.take(each.key)
-            elif heard and (each.stretch.whole or heard[1].greedy()):
-                row = self._row(each.stretch, *heard, each.audio_hash)
+        stretches = segment(_clips(inputs), self.settings, on_error)
+        for stretch, recognition in self._recognise(stretches, journal or ()):
+            key = self._key(stretch)
+            if journal and key in journal:
+                yield self.checks.apply(journal.take(key))
+            elif recognition and (stretch.whole or recognition.row.asr.hypothesis):
+                row = self.decoder.decode(recognition.row, stretch.samples)  # Analyse, correct, spell.
+                row = self.checks.apply(row, recognition.sound)
+                row = self.translator.translate(row) if self.translator else row
                 if journal is not None:
-                    journal.add(each.key, row)
+                    journal.add(key, row)
                 yield row
 
-    def _found(self, clips: list[Clip], on_error: Callable[[UserError], None] | None) -> Iterator[_Found]:
-        hashed = lru_cache(maxsize=1024)(file_hash)
-        for clip in clips:
-            try:
-                for stretch in stretches(clip, self.settings):
-                    audio_hash = hashed(clip.path)
-                    cause = (self._made_with, clip, clip.path.absolute(), audio_hash, stretch.row_id)
-                    yield _Found(stretch, audio_hash, hashlib.sha256(repr(cause).encode()).hexdigest()[:32])
-            except (UserError, OSError) as error:
-                if on_error is None:
-                    raise
-                on_error(UserError(str(error)))
+    def _key(self, stretch: Stretch) -> str:
+        """A hash of all that its row depends on."""
+        cause = (
+            self._made_with,
+            stretch.clip,
+            stretch.clip.path.absolute(),
+            stretch.audio_hash,
+            stretch.row_id,
+        )
+        return hashlib.sha256(repr(cause).encode()).hexdigest()[:32]
 
-    def _heard(self, found: Iterable[_Found], done: Container[str]) -> Iterator[tuple[_Found, _Heard | None]]:
-        def hear(each: _Found) -> tuple[_Found, _Heard | None]:
-            return each, None if each.key in done else self._hear(each.stretch, self.recogniser.posteriors)
+    def _recognise(
+        self, stretches: Iterable[Stretch], done: Container[str]
+    ) -> Iterator[tuple[Stretch, Recognition | None]]:
+        def unless_done(stretch: Stretch) -> tuple[Stretch, Recognition | None]:
+            return stretch, None if self._key(stretch) in done else recognise(
+                stretch, self.recogniser, self.settings
+            )
 
-        if not self.settings.flag("model.test_time_training"):
-            yield from ordered_map(hear, found)
+        if not self.settings.model.test_time_training:
+            yield from ordered_map(unless_done, stretches)
             return
         from nko_workbench.training.self_training import SpeakerLearner
 
         learner = SpeakerLearner(self.recogniser)
-        for each in found:  # What is done is heard again, since later rows depend on what it teaches.
-            clip = each.stretch.clip
-            yield each, self._hear(each.stretch, learner.for_speaker(clip.speaker or clip.path))
-
-    def _hear(self, stretch: Stretch, recognise: Callable[[Samples], Posteriors]) -> _Heard:
-        alphabet, samples, lead = self.recogniser.alphabet, stretch.samples, 0.0
-        nothing = Posteriors(np.zeros((0, len(alphabet.symbols)), np.float32), alphabet, 0.02)
-        if stretch.whole:
-            if not (speech := speech_within(samples, self.settings)):
-                return None, nothing
-            samples, lead = speech.samples, speech.start
-        sound = measure_sound(samples)
-        return sound, after_silence(recognise(samples), lead) if sound.holds_speech(
-            self.settings
-        ) else nothing
-
-    def _row(self, stretch: Stretch, sound: Sound | None, posteriors: Posteriors, audio_hash: str) -> Row:
-        clip, (start, end) = stretch.clip, (round(stretch.start, 3), round(stretch.end, 3))
-        split, episode = (
-            str(value) if (value := clip.extra.get(key)) else None for key in ("split", "episode")
-        )
-        identity = Identity(
-            row_id=stretch.row_id,
-            source=str(clip.path.absolute()),
-            start=start,
-            end=max(end, start + 0.001),
-            feature_id=f"{audio_hash[:16]}:{start}-{end}",
-            split=split,
-            mode=self.recogniser.mode,
-            model_id=self.model_id,
-        )
-        provenance = Provenance(
-            audio_hash=audio_hash,
-            speaker=clip.speaker,
-            episode=episode,
-            language=clip.language,
-            synthetic=clip.synthetic,
-        )
-        reference = clip.text if stretch.whole else None
-        row = self.governor.govern(posteriors, identity, provenance, reference, stretch.samples)
-        row = self.gates.apply(row, sound)
-        return self.translator.translate(row) if self.translator else row
+        for (
+            stretch
+        ) in stretches:  # What is done is recognised again, since later rows depend on what it teaches.
+            predict = learner.for_speaker(stretch.clip.speaker or stretch.clip.path)
+            yield stretch, recognise(stretch, self.recogniser, self.settings, predict)

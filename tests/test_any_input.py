@@ -84,8 +84,8 @@ def test_a_manifest_that_is_read_can_be_written_and_read_again(folder, text):
 @given(mistyped("[audio]\npause_seconds = 0.5\nspeech_threshold = 0.4\n"))
 def test_settings_that_are_read_are_in_range(folder, text):
     if found := read_or_refused(Settings.load, folder / "my.ini", text):
-        assert 0 <= found.number("audio.pause_seconds") < float("inf")
-        assert 0 <= found.number("audio.speech_threshold") <= 1
+        assert 0 <= found.audio.pause_seconds < float("inf")
+        assert 0 <= found.audio.speech_threshold <= 1
 
 
 @seeded

@@ -16,7 +16,7 @@ from nko_workbench.transcript import Rows
 from nko_workbench.views.example import example_row
 
 
-class Readings:
+class Counting:
     """Counts the stretches that are recognised, and presses Ctrl-C when there are too many."""
 
     def __init__(self, posteriors):
@@ -34,7 +34,7 @@ def hearing(workbench, monkeypatch):
     """The command gets the recogniser that is already loaded, on one thread so that the order is fixed."""
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     monkeypatch.setattr(
-        workbench.recogniser, "posteriors", counted := Readings(workbench.recogniser.posteriors)
+        workbench.recogniser, "posteriors", counted := Counting(workbench.recogniser.posteriors)
     )
     monkeypatch.setattr("nko_workbench.workbench.load_recogniser", lambda *_: workbench.recogniser)
     return counted

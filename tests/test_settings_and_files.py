@@ -17,7 +17,7 @@ def test_settings_as_people_type_them(tmp_path):
     )
     changes = {"audio.pause_seconds": 0.8, "audio.max_row_seconds": 10, "model.int8": False}
     assert typed == Settings.load().override(changes)
-    assert typed.number("audio.pause_seconds") == 0.8
+    assert typed.audio.pause_seconds == 0.8
     assert typed.digest != Settings.load().digest
 
 

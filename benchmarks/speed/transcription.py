@@ -27,11 +27,11 @@ def encoder_seconds(bench: Bench, workbench: Workbench, path: Path) -> float:
 
 def watched_run(workbench: Workbench, path: Path) -> tuple[float, float, float]:
     """The wall time of a run, its CPU time, and the CPU time of its calls to AGP when they are made again."""
-    with patch.object(workbench.governor, "govern", wraps=workbench.governor.govern) as govern:
+    with patch.object(workbench.decoder, "decode", wraps=workbench.decoder.decode) as govern:
         wall, (whole, _) = timed(lambda: timed(workbench.transcribe, path, clock=time.process_time))
-    fresh = Workbench().governor  # The first one remembers the words that it has spelt.
+    fresh = Workbench().decoder  # The first one remembers the words that it has spelt.
     agp, _ = timed(
-        lambda: [fresh.govern(*call.args, **call.kwargs) for call in govern.mock_calls],
+        lambda: [fresh.decode(*call.args, **call.kwargs) for call in govern.mock_calls],
         clock=time.process_time,
     )
     return wall, whole, agp

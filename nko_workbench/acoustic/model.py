@@ -32,7 +32,7 @@ from nko_workbench.settings import Settings
 
 # %% ../../nbs/acoustic/model.ipynb #db10e65f
 def chosen_device(settings: Settings) -> str:
-    device = settings.text("model.device").lower()
+    device = settings.model.device.lower()
     if device == "auto":
         return "cuda" if torch.cuda.is_available() else "cpu"
     cards = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
@@ -75,8 +75,8 @@ class Model:
     def new(cls, config: ModelConfig, settings: Settings, encoder: Encoder | None = None) -> Self:
         """Many heads may share one `encoder`, which takes longer to load than they do."""
         device = chosen_device(settings)
-        encoder = encoder or Encoder(config.encoder, device, settings.flag("model.int8"))
-        torch.manual_seed(settings.integer("training.seed"))
+        encoder = encoder or Encoder(config.encoder, device, settings.model.int8)
+        torch.manual_seed(settings.training.seed)
         return cls(config, encoder, Head(config.head, encoder.width, len(config.symbols)).to(device))
 
     @classmethod
@@ -89,7 +89,7 @@ class Model:
         except (SafetensorError, OSError):
             raise UserError(f"{folder / 'model.safetensors'} is missing or damaged.") from None
         refuse_unasked_download(folder, config.encoder.name, config.encoder.revision)
-        encoder = encoder or Encoder(config.encoder, device, settings.flag("model.int8"))
+        encoder = encoder or Encoder(config.encoder, device, settings.model.int8)
         with torch.device("meta"):
             head = Head(config.head, encoder.width, len(config.symbols))
         try:

@@ -56,7 +56,7 @@ def _loading(name: str) -> Iterator[None]:
 
 
 def _language(folder: Path, settings: Settings) -> str:
-    if (language := settings.text("model.language")) != "auto":
+    if (language := settings.model.language) != "auto":
         return _THREE_LETTER_CODES.get(language, language)
     card = metadata_load(folder / "README.md") if (folder / "README.md").exists() else None
     named = (card or {}).get("language") or []

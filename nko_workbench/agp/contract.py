@@ -14,10 +14,10 @@ from nko_workbench.agp.analyser import Analyser
 from nko_workbench.agp.gate import Gate, Logistic
 from nko_workbench.agp.hooks import load_plugins
 from nko_workbench.agp.host import checked_verdict
+from nko_workbench.agp.hypothesis import recognised_row
 from nko_workbench.agp.policy import Chunk, Policy, Proposal
-from nko_workbench.agp.row import Identity
+from nko_workbench.agp.row import Identity, Provenance
 from nko_workbench.agp.watch import Watch
-from nko_workbench.evidence.scalars import measure
 from nko_workbench.evidence.simulation import simulate
 from nko_workbench.prior.glossary import Glossary
 from nko_workbench.prior.prior import Prior
@@ -37,11 +37,11 @@ _GATES = Gate(_RISK, 1.0), Gate(_RISK, 0.0), Gate(None, None, "this model has no
 def _situations(policy: Policy, settings: Settings) -> Iterator[tuple[Chunk, Proposal]]:
     prior = Prior.fit(_CASES.values())
     for pattern, meant in _CASES.items():
-        heard = simulate(pattern)
-        analyser = Analyser(heard.alphabet, prior, Glossary([], prior), None, settings)
-        if readings := analyser.search(heard, heard.greedy()):
-            spans = analyser.spans(readings, measure(readings), Identity(row_id="contract", source=""))
-            whole = Chunk("uncertain", spans, range(len(spans)), 3, readings, partial(str, meant))
+        posteriors = simulate(pattern)
+        row = recognised_row(posteriors, Identity(row_id="contract", source=""), Provenance(), None)
+        if analysis := Analyser(posteriors.alphabet, prior, Glossary([], prior), None, settings).analyse(row):
+            spans = analysis.spans
+            whole = Chunk("uncertain", spans, range(len(spans)), 3, analysis.readings, partial(str, meant))
             for state in policy.states:
                 chunk = replace(whole, state=state)
                 yield from ((chunk, gate.judge(chunk, meant, "n_best", 0.5)) for gate in _GATES)
@@ -50,7 +50,7 @@ def _situations(policy: Policy, settings: Settings) -> Iterator[tuple[Chunk, Pro
 def broken_rules(policy: Policy, settings: Settings | None = None) -> list[str]:
     settings = settings or Settings.load()
     load_plugins(settings, [policy])
-    watch, seconds, problems = Watch(), settings.number("agp.plugin_seconds"), []
+    watch, seconds, problems = Watch(), settings.agp.plugin_seconds, []
     for chunk, proposal in _situations(policy, settings):
         ask = partial(checked_verdict, policy, chunk, proposal)
         first, second = (watch.call(policy.name, ask, seconds) for _ in range(2))

@@ -147,7 +147,7 @@ class SizeBound:
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        return cls(settings.integer("agp.max_edit_characters"), settings.number("agp.max_edit_share"))
+        return cls(settings.agp.max_edit_characters, settings.agp.max_edit_share)
 
     def limit(self, before: str) -> int:
         return min(self.characters, max(_ALWAYS_SMALL, int(self.share * len(before))))

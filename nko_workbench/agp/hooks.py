@@ -126,7 +126,7 @@ class Plugins:
         return [self.lanes[name] for name in names if name in self.lanes]
 
 
-def _chosen(names: list[str], available: Iterable[str], kind: str) -> list[str]:
+def _chosen(names: tuple[str, ...], available: Iterable[str], kind: str) -> tuple[str, ...]:
     if unknown := [name for name in names if name not in available]:
         raise UserError(f"No {kind} named {unknown[0]} is set up. There are: {', '.join(available)}.")
     return names
@@ -136,7 +136,7 @@ def load_plugins(settings: Settings, plugins: Iterable[object] = ()) -> Plugins:
     """`plugins` are policies, lanes, or objects with hooks."""
     sources = [
         *_installed(),
-        *((f"file {name}", _run_file(Path(name))) for name in settings.names("agp.policy_files")),
+        *((f"file {name}", _run_file(Path(name))) for name in settings.agp.policy_files),
         *(("Python", plugin) for plugin in plugins),
     ]
     registered = [
@@ -150,12 +150,12 @@ def load_plugins(settings: Settings, plugins: Iterable[object] = ()) -> Plugins:
             policies.setdefault(part.name, part)
         else:
             lanes.setdefault(part.name, part)
-    preferred = [policies[name] for name in _chosen(settings.names("agp.policies"), policies, "policy")]
+    preferred = [policies[name] for name in _chosen(settings.agp.policies, policies, "policy")]
     ranked = [*preferred, *(part for part, _ in registered if isinstance(part, Policy))]
     serving = {state: policy for policy in reversed(ranked) for state in policy.states}
     if missing := [state for state in STATES if state not in serving]:
         raise UserError(f"No policy serves {', '.join(missing)}. Install nko-workbench again.")
-    switched_on = _chosen(settings.names("agp.lanes"), lanes, "lane") or list(lanes)
+    switched_on = _chosen(settings.agp.lanes, lanes, "lane") or tuple(lanes)
     for policy in serving.values():
         for name in set(policy.lanes or ()) - set(lanes):
             _log.warning("The policy %s asks for the lane %s, which is not set up.", policy.name, name)

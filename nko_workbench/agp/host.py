@@ -50,8 +50,8 @@ class Host:
     def __init__(self, plugins: Plugins, settings: Settings) -> None:
         self.plugins = plugins
         self.bound = SizeBound.of(settings)
-        self._seconds = settings.number("agp.plugin_seconds")
-        self._load_seconds = settings.number("agp.load_seconds")
+        self._seconds = settings.agp.plugin_seconds
+        self._load_seconds = settings.agp.load_seconds
         self._watch = Watch()
         self._loaded: dict[str, Outcome[None]] = {}
         self._warned: set[str] = set()

@@ -52,8 +52,14 @@ def bare_row(
 
 
 def recognised_row(
-    posteriors: Posteriors, identity: Identity, provenance: Provenance, reference: str | None
+    posteriors: Posteriors,
+    identity: Identity,
+    provenance: Provenance,
+    reference: str | None,
+    language: str | None = None,
 ) -> Row:
+    """A row with the greedy text of these posteriors. `language` is the model's, for speech of no stated one."""
+    provenance = provenance.replace(language=provenance.language or language)
     asr = Asr(hypothesis=posteriors.greedy(), posteriors=store(posteriors))
     return bare_row(identity, asr, provenance, reference, posteriors.alphabet)
 

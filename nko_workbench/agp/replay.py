@@ -10,12 +10,12 @@ from collections.abc import Iterable, Iterator
 
 from nko_workbench.acoustic.hub import model_folder
 from nko_workbench.agp.governor import Governor
-from nko_workbench.agp.hypothesis import alphabet_of, posteriors_of
+from nko_workbench.agp.hypothesis import alphabet_of
 from nko_workbench.agp.lanes.builtin import counterpart
 from nko_workbench.agp.lanes.corrector import Example
 from nko_workbench.agp.row import Row
 from nko_workbench.evidence.posteriors import Alphabet
-from nko_workbench.evidence.scalars import measure
+from nko_workbench.pipeline.decoding import Decoder
 from nko_workbench.settings import Settings
 
 
@@ -25,33 +25,31 @@ def language_of(row: Row) -> str | None:
     return "bam" if row.identity.script == "nko" else row.provenance.language
 
 
-def _governed(
+def _with_decoders(
     rows: Iterable[Row], settings: Settings, plugins: Iterable[object]
-) -> Iterator[tuple[Row, Governor]]:
-    folder, plugins = model_folder(settings.text("model.name")), list(plugins)
-    governors: dict[tuple[str, Alphabet, str | None], Governor] = {}
+) -> Iterator[tuple[Row, Decoder]]:
+    folder, plugins = model_folder(settings.model.name), list(plugins)
+    decoders: dict[tuple[str, Alphabet, str | None], Decoder] = {}
     for row in rows:
         key = row.identity.model_id, alphabet_of(row), language_of(row)
-        if key not in governors:
-            governors[key] = Governor.load(settings, key[0], folder, key[1], key[2], plugins)
-        yield row, governors[key]
+        if key not in decoders:
+            decoders[key] = Decoder(Governor.load(settings, key[0], folder, key[1], key[2], plugins))
+        yield row, decoders[key]
 
 
 def replay(rows: Iterable[Row], settings: Settings, plugins: Iterable[object] = ()) -> Iterator[Row]:
     """A row that a person has reviewed stays as it is."""
-    for row, governor in _governed(rows, settings, plugins):
-        yield row if row.provenance.review else governor.replay(row)
+    for row, decoder in _with_decoders(rows, settings, plugins):
+        yield row if row.provenance.review else decoder.decode(row)
 
 
 def examples(rows: Iterable[Row], settings: Settings) -> Iterator[Example]:
     """Every chunk of every row that has a reference and posteriors, for training a lane."""
     usable = (row for row in rows if row.asr.reference and row.asr.posteriors)
-    for row, governor in _governed(usable, settings, ()):
-        analyser, posteriors = governor.analyser, posteriors_of(row)
-        if posteriors and (readings := analyser.search(posteriors, row.asr.hypothesis)):
-            for chunk in analyser.chunks(
-                readings, analyser.spans(readings, measure(readings), row.identity), str
-            ):
-                reference = counterpart(readings.words, chunk.words, row.asr.reference or "")
-                known = {"audio_id": row.identity.row_id, "chunk": chunk.words.start, "reference": reference}
-                yield Example.of(chunk).model_copy(update=known)
+    for row, decoder in _with_decoders(usable, settings, ()):
+        if analysis := decoder.governor.analyse(row):
+            for chunk in analysis.chunks:
+                reference = counterpart(chunk.row_words, chunk.words, row.asr.reference or "")
+                yield Example.of(chunk).replace(
+                    audio_id=row.identity.row_id, chunk=chunk.words.start, reference=reference
+                )

@@ -40,7 +40,7 @@ __all__ = [
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -59,7 +59,7 @@ FrameSeconds = Annotated[float, Field(ge=1e-4, le=10)]
 
 
 class Record(BaseModel):
-    """Frozen, so change one with `model_copy(update=...)`."""
+    """The base of the row's parts: checked when made, and frozen."""
 
     model_config = ConfigDict(
         frozen=True,
@@ -69,6 +69,10 @@ class Record(BaseModel):
         json_schema_serialization_defaults_required=True,
         defer_build=True,
     )
+
+    def replace(self, **changes: object) -> Self:
+        """A copy with these fields changed."""
+        return self.model_copy(update=changes)
 
 
 # %% ../../nbs/agp/row.ipynb #23281690

@@ -38,8 +38,10 @@ class Sound:
 
     def holds_speech(self, settings: Settings) -> bool:
         """False only for what is surely not speech. Doubtful sound gets its text, and the gates hold it."""
-        key = "gates.drop_below_speech_over_music" if self.music_risk > 0.9 else "gates.drop_below_speech"
-        return self.speech_peak >= settings.number(key)
+        gates = settings.gates
+        return self.speech_peak >= (
+            gates.drop_below_speech_over_music if self.music_risk > 0.9 else gates.drop_below_speech
+        )
 
 
 # %% ../../nbs/audio/quality.ipynb #1a8bc9e7

@@ -69,8 +69,8 @@ def speech_probabilities(samples: Samples) -> NDArray[np.float32]:
 
 # %% ../../nbs/audio/segments.ipynb #fc71bdd4
 def _speech_stretches(speech: NDArray[np.float32], settings: Settings) -> list[tuple[int, int]]:
-    threshold = settings.number("audio.speech_threshold")
-    pause = max(settings.number("audio.pause_seconds") / VOICE_FRAME_SECONDS, 1)
+    threshold = settings.audio.speech_threshold
+    pause = max(settings.audio.pause_seconds / VOICE_FRAME_SECONDS, 1)
     voiced = np.flatnonzero(speech >= threshold / 2)
     runs = np.split(voiced, np.flatnonzero(np.diff(voiced) > pause) + 1)
     return [
@@ -84,7 +84,7 @@ def _row_bounds(samples: Samples, settings: Settings) -> list[tuple[int, int]]:
     """Where each row starts and ends, in samples."""
     speech = speech_probabilities(samples)
     stretches = _speech_stretches(speech, settings)
-    longest = round(np.clip(settings.number("audio.max_row_seconds"), 2, 30) / VOICE_FRAME_SECONDS)
+    longest = round(np.clip(settings.audio.max_row_seconds, 2, 30) / VOICE_FRAME_SECONDS)
     bounds = []
     for index, (start, end) in enumerate(stretches):
         before = (stretches[index - 1][1] + start) // 2 if index else 0
@@ -112,7 +112,7 @@ def speech_within(samples: Samples, settings: Settings) -> Segment | None:
 def cut_at_pauses(blocks: Iterable[Samples], settings: Settings) -> Iterator[Segment]:
     """The speech in a stream of blocks. A row that may go on in the next block waits for it."""
     held, origin = np.zeros(0, np.float32), 0
-    unsettled = round(min(settings.number("audio.pause_seconds") + 1, 10) * SAMPLE_RATE)
+    unsettled = round(min(settings.audio.pause_seconds + 1, 10) * SAMPLE_RATE)
     stream = iter(blocks)
     block = next(stream, None)
     while block is not None:

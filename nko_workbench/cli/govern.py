@@ -99,9 +99,7 @@ def _settings(
     path: Path | None, model: str | None, overrides: dict[str, object], output: Path | None, *inputs: Path
 ) -> Settings:
     settings = Settings.load(path).override({"model.name": model, **overrides})
-    keys = ("policy_files", "glossaries", "calibration", "prior", "corrector")
-    named = [Path(name) for key in keys for name in settings.names(f"agp.{key}")]
-    refuse_overwrite(output, [*inputs, *named, *filter(None, [path])])
+    refuse_overwrite(output, [*inputs, *settings.files(), *filter(None, [path])])
     return settings
 
 
@@ -182,7 +180,6 @@ def calibrate(
     from nko_workbench.agp.analyser import Analyser
     from nko_workbench.agp.calibration import fitting
     from nko_workbench.agp.calibration.calibration import DEFAULT_RISK
-    from nko_workbench.agp.governor import parse_risk
     from nko_workbench.agp.hooks import load_plugins
     from nko_workbench.agp.hypothesis import alphabet_of
     from nko_workbench.agp.replay import language_of
@@ -190,13 +187,13 @@ def calibrate(
 
     overrides = agp_overrides(policy, glossary, None, risk, lanes, prior) | {"agp.calibration": ""}
     chosen = _settings(settings, model, overrides, output, rows)
-    budget = parse_risk(chosen.text("agp.risk") or DEFAULT_RISK)
+    budget = chosen.agp.risk or DEFAULT_RISK
     usable = [row for row in read_any(rows) if row.asr.reference and row.asr.posteriors]
     if not usable:
         raise UserError(f"No row of {rows} has both a reference and posteriors.")
     if len({(row.identity.model_id, alphabet_of(row)) for row in usable}) > 1:
         raise UserError(f"{rows} has rows from several models. A calibration belongs to one.")
-    folder = model_folder(chosen.text("model.name"))
+    folder = model_folder(chosen.model.name)
     analyser = Analyser.load(chosen, folder, alphabet_of(usable[0]), language_of(usable[0]))
     fitted = fitting.calibrate(
         usable, analyser, load_plugins(chosen), description or rows.name, budget, certify=certify

@@ -92,9 +92,7 @@ def translit(
     if lexicon and not written:
         raise UserError("--lexicon gives tones, so it needs --written.")
     chosen = Settings.load(settings).override({"script.variety": variety, "script.lexicon": lexicon})
-    refuse_overwrite(
-        output, [Path(path) for path in (settings, chosen.text("script.lexicon"), "/dev/stdin") if path]
-    )
+    refuse_overwrite(output, [Path(path) for path in (settings, chosen.script.lexicon, "/dev/stdin") if path])
     job = Transliteration(to, tones=tones, spelling=spelling, old_spelling=old_spelling)
     if written:
         from nko_workbench.script.written import Speller

@@ -69,7 +69,7 @@ def train(
         raise UserError(
             "Give --model to train a model further, or --preset (with --latin, if you like) for a new one."
         )
-    start = _new_config(preset) if preset else settings.text("model.name")
+    start = _new_config(preset) if preset else settings.model.name
     if latin and not isinstance(start, str):
         start = start.model_copy(update={"script": "latin"})
     refuse_existing(output)

@@ -56,7 +56,7 @@ def _splits(corpus: Corpus, rows: Iterable[Row]) -> dict[str, str]:
     with corpus.connection() as db:
         pairs = db.execute(query).fetchall()
     ties = [[place for row in corpus.rows_at(pair) for place in _places(row)] for pair in pairs]
-    splits = assign_splits(items, corpus.settings.number("corpus.held_out_share"), ties)
+    splits = assign_splits(items, corpus.settings.corpus.held_out_share, ties)
     if lost := len(items) - len(splits):
         _log.info("%d rows are left out, as they would tie two splits together.", lost)
     if splits and (empty := [split for split in SPLITS if split not in splits.values()]):

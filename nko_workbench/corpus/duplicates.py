@@ -55,12 +55,12 @@ def link_rows(corpus: Corpus) -> None:
         *columns, voices = zip(*db.execute(query), strict=True)
         ids, linked, unnamed, seconds = map(np.array, columns)
         prints = np.frombuffer(b"".join(voices), "<f4").reshape(-1, PRINT_SIZE)
-        new, least = np.flatnonzero(linked == 0), corpus.settings.number("corpus.duplicate_likeness")
+        new, least = np.flatnonzero(linked == 0), corpus.settings.corpus.duplicate_likeness
         originals = {
             position: _original(db, position, ids[nearest].tolist(), least)
             for position, nearest in zip(ids[new].tolist(), nearest_earlier(prints, new), strict=True)
         }
-    distance = corpus.settings.number("corpus.speaker_distance")
+    distance = corpus.settings.corpus.speaker_distance
     labels = cluster_voices(prints[unnamed == 1], seconds[unnamed == 1], distance)
     pairs = zip(labels.tolist(), ids[unnamed == 1].tolist(), strict=True)
     names = ({"name": f"voice-{label + 1}", "id": position} for label, position in pairs)

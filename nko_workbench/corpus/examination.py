@@ -17,7 +17,7 @@ from nko_workbench.audio.excerpts import excerpts
 from nko_workbench.audio.fingerprint import fingerprint
 from nko_workbench.audio.overlap import OVERLAP_FILE, OverlapDetector
 from nko_workbench.audio.quality import measure_sound
-from nko_workbench.audio.reading import Samples, file_hash
+from nko_workbench.audio.reading import Samples
 from nko_workbench.audio.voice import voice_print
 from nko_workbench.corpus.checks import with_deployment, with_sound
 from nko_workbench.corpus.consensus import with_consensus
@@ -25,6 +25,7 @@ from nko_workbench.corpus.scenes import frame_at, load_scene_reader
 from nko_workbench.corpus.store import Entry
 from nko_workbench.errors import UserError
 from nko_workbench.manifests import Clip
+from nko_workbench.pipeline.made_with import made_with
 from nko_workbench.settings import Settings
 
 
@@ -48,7 +49,7 @@ def entry_for(row: Row, samples: Samples) -> Entry:
 def _second_recogniser(settings: Settings, first_model_id: str) -> Callable[[Samples], str]:
     from nko_workbench.acoustic.recognisers import load_second_opinion  # It brings torch.
 
-    second = load_second_opinion(settings.text("corpus.second_model"), settings)
+    second = load_second_opinion(settings.corpus.second_model, settings)
     if hasattr(second, "recogniser") and second.recogniser.model_id == first_model_id:
         raise UserError(
             "The second recogniser is the same model as the first, so its agreement means nothing."
@@ -56,30 +57,20 @@ def _second_recogniser(settings: Settings, first_model_id: str) -> Callable[[Sam
     return second.text
 
 
-_CHANGING_THE_TEXT = (
-    *("glossaries", "calibration", "risk", "prior", "policy_files", "policies", "lanes"),
-    *("corrector", "language_model", "adapter", "second_recogniser"),
-)
-
-
 class Examiner:
     """Loads every model at once, so that a missing one stops the job before its first file."""
 
     def __init__(self, transcriber: Transcriber, settings: Settings, plugins: Iterable[object] = ()) -> None:
-        self._transcriber, self._scene_seconds = transcriber, max(settings.number("corpus.scene_seconds"), 1)
-        names = {part: settings.text(f"corpus.{part}_model") for part in ("overlap", "second", "scene")}
+        self._transcriber, self._scene_seconds = transcriber, max(settings.corpus.scene_seconds, 1)
+        names = {part: getattr(settings.corpus, f"{part}_model") for part in ("overlap", "second", "scene")}
         self._overlap = (
             OverlapDetector(model_files(names["overlap"], also=[OVERLAP_FILE])) if names["overlap"] else None
         )
         self._second = _second_recogniser(settings, transcriber.model_id) if names["second"] else None
         self._read_scene = load_scene_reader(settings, plugins) if names["scene"] else None
-        names["first"] = transcriber.model_id
-        for part in _CHANGING_THE_TEXT:
-            given = settings.names(f"agp.{part}")
-            names[part] = " ".join(
-                file_hash(Path(name))[:16] if Path(name).is_file() else name for name in given
-            )
-        self.made_with = frozenset(f"{part}={name}" for part, name in names.items() if name)
+        self.made_with = made_with(transcriber.model_id, settings).union(
+            f"{part}={name}" for part, name in names.items() if name
+        )
 
     def _scene(self, path: Path, stretch: int) -> Scene | None:
         picture = frame_at(path, (stretch + 0.5) * self._scene_seconds)

@@ -142,7 +142,7 @@ def _clips(corpus: Corpus, inputs: Iterable[Path | str], report: IngestReport) -
         yield from local
         folder = corpus.path.with_name(f"{corpus.path.name}.media")
         for url in urls:
-            for result in download(url, folder, video=bool(corpus.settings.text("corpus.scene_model"))):
+            for result in download(url, folder, video=bool(corpus.settings.corpus.scene_model)):
                 if isinstance(result, Clip):
                     yield result
                 else:

@@ -18,19 +18,13 @@ __all__ = [
 from datetime import UTC, datetime
 from typing import Literal
 
-import numpy as np
-
-from nko_workbench.agp.edits import Timed, final_word
 from nko_workbench.agp.row import Final, Review, Row
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.errors import UserError
 from nko_workbench.manifests import Clip
+from nko_workbench.pipeline.spelling import spell_typed
 from nko_workbench.scoring import tidy
-from nko_workbench.script.direction import has_nko
-from nko_workbench.script.latin import close_elisions
-from nko_workbench.script.normal import phonemic, plain_latin
-from nko_workbench.script.notes import looks_old
-from nko_workbench.script.reading import NKO_WORD
+from nko_workbench.script.normal import phonemic
 from nko_workbench.script.written import Speller
 from nko_workbench.settings import Settings
 
@@ -47,46 +41,12 @@ def queue(corpus: Corpus, limit: int = 20) -> list[Row]:
 
 
 # %% ../../nbs/corpus/review.ipynb #bb94f3c9
-def _word_times(row: Row, lengths: list[int]) -> list[tuple[float, float]]:
-    heard = [(len(word.text), word.start, word.end) for word in row.final.words]
-    sizes, starts, ends = np.array(heard or [(1, row.identity.start, row.identity.end)]).T
-    edges = np.cumsum([0, *sizes]) / sizes.sum()
-    places = np.column_stack([edges[:-1] + 1e-9, edges[1:] - 1e-9]).ravel()
-    times = np.column_stack([starts, ends]).ravel()
-    new = np.cumsum([0, *lengths]) / sum(lengths)
-    first, last = np.interp(new[:-1] + 2e-9, places, times), np.interp(new[1:] - 2e-9, places, times)
-    return list(zip(first.round(3).tolist(), last.round(3).tolist(), strict=True))
-
-
 def _reviewed_final(row: Row, text: str, settings: Settings) -> Final:
     if len(text) > MAX_TEXT_CHARACTERS:
         raise UserError(f"The text of a row may have {MAX_TEXT_CHARACTERS} characters at most.")
-    old = looks_old(text)
-    if not (sounds := phonemic(text, old_spelling=old)):
+    if not phonemic(text):
         raise UserError("The text has no words. To drop a row, exclude it.")
-    speller = Speller.from_settings(settings)
-    # Whole, since a word's neighbours settle its last tone, and tone marks anywhere decide how it is read.
-    written, tokens = speller.write(text, old_spelling=old), close_elisions(text).split()
-    forms, sources = written.text.split(), written.sources
-    if len(forms) != len(tokens):
-        forms = [speller.write(token, old_spelling=old).text for token in tokens]
-    typed = [(token, form) for token, form in zip(tokens, forms, strict=True) if phonemic(token)]
-    if len(spoken := sounds.split()) != len(typed):
-        spoken = [phonemic(token, old_spelling=old) for token, _ in typed]
-    words = []
-    for (token, form), word, times in zip(typed, spoken, _word_times(row, [*map(len, spoken)]), strict=True):
-        timed = Timed(word, *times, confidence=1, state="stable")
-        if has_nko(token):
-            words.append(final_word(timed, plain_latin(word, spelling="phonemic"), token, "input"))
-        else:
-            source = sources.get("".join(NKO_WORD.findall(form)), "guessed")
-            words.append(final_word(timed, plain_latin(token, old_spelling=old), form, source))
-    return Final(
-        text=sounds,
-        written=text if has_nko(text) else written.text,
-        latin=plain_latin(text, old_spelling=old),
-        words=tuple(words),
-    )
+    return spell_typed(row, text, Speller.from_settings(settings))
 
 
 def decide(

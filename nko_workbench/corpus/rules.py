@@ -43,7 +43,7 @@ class DeploymentGate:
 # %% ../../nbs/corpus/rules.ipynb #2ae5340f
 def _over(row: Row, settings: Settings, measure: str) -> bool:
     value = getattr(row.deployment, measure, None) or row.deployment.evidence.get(measure, 0)
-    return value > settings.number(f"gates.max_{measure}")
+    return bool(value > getattr(settings.gates, f"max_{measure}"))
 
 
 def has_several_voices(row: Row, settings: Settings) -> bool:
@@ -62,7 +62,7 @@ def _doubts_about_speech(row: Row, settings: Settings) -> Iterator[str]:
     music = _over(row, settings, "music_risk")
     if (share := row.deployment.evidence.get("speech_share")) is None:
         yield "the sound was not measured"
-    elif share < settings.number("gates.min_speech_over_music" if music else "gates.min_speech"):
+    elif share < (settings.gates.min_speech_over_music if music else settings.gates.min_speech):
         yield "music with no clear speech" if music else "noise with no clear speech"
 
 
@@ -72,18 +72,18 @@ def _doubts_about_text(row: Row, settings: Settings) -> Iterator[str]:
         yield "repetition loop"
     if _over(row, settings, "letters_per_second"):
         yield "too many letters a second"
-    if long and pace < settings.number("gates.min_letters_per_second"):
+    if long and pace < settings.gates.min_letters_per_second:
         yield "too few letters a second"
 
 
 def _doubts_about_consensus(row: Row, settings: Settings) -> Iterator[str]:
     if (consensus := row.deployment.evidence.get("consensus")) is None:
         yield "not reviewed, and no second recogniser was asked"
-    elif consensus < settings.number("gates.min_consensus"):
+    elif consensus < settings.gates.min_consensus:
         yield "not reviewed, and the two recognisers disagree"
-    elif len(row.final.latin.replace(" ", "")) < settings.integer("gates.min_consensus_letters"):
+    elif len(row.final.latin.replace(" ", "")) < settings.gates.min_consensus_letters:
         yield "not reviewed, and too short for agreement to count"
-    if row.deployment.scene and row.deployment.scene.quality < settings.integer("gates.min_scene_quality"):
+    if row.deployment.scene and row.deployment.scene.quality < settings.gates.min_scene_quality:
         yield "the scene's dialogue quality is low"
 
 

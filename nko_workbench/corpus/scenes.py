@@ -77,7 +77,7 @@ class VisionLanguageReader:
         from nko_workbench.acoustic.model import chosen_device
 
         disable_progress_bar()
-        self._name = settings.text("corpus.scene_model")
+        self._name = settings.corpus.scene_model
         folder = model_files(self._name, also=["*.jinja"])
         try:
             self._processor = AutoProcessor.from_pretrained(folder, trust_remote_code=False)
@@ -131,6 +131,6 @@ class _BuiltIn:
 def load_scene_reader(settings: Settings, plugins: Iterable[object] = ()) -> Callable[[Picture], Scene]:
     found = registered("scene_readers", (_BuiltIn(), *plugins))
     readers = {reader.name: reader for reader in found if isinstance(reader, SceneReader)}
-    if (name := settings.text("corpus.scene_reader")) not in readers:
+    if (name := settings.corpus.scene_reader) not in readers:
         raise UserError(f"No scene reader is named {name}. There are: {', '.join(readers)}.")
     return readers[name].load(settings)

@@ -85,7 +85,7 @@ def search(corpus: Corpus, query: str, limit: int = 20) -> list[Hit]:
         db.execute("BEGIN")  # The index and the rows as they are at one moment.
         candidates = _candidates(db, folded, _CANDIDATES + limit)
     matches = {position: match(folded, text) for position, text in candidates}
-    least = 0.99 * corpus.settings.number("corpus.search_likeness") - 1e-9
+    least = 0.99 * corpus.settings.corpus.search_likeness - 1e-9
     best = sorted((key for key in matches if matches[key][0] >= least), key=lambda key: -matches[key][0])
     hits = []
     for row in corpus.rows_at(best[:limit]):

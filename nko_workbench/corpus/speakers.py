@@ -66,7 +66,7 @@ def speakers(corpus: Corpus) -> list[Speaker]:
         SELECT coalesce(given_speaker, found_speaker) AS name, count(*), total(end - start) / 60,
             total(clean * (end - start)) / 60, round(avg(cleanliness), 3)
         FROM rows WHERE search AND one_voice AND name IS NOT NULL GROUP BY name ORDER BY 4 DESC, name"""
-    adaptation, tts = (corpus.settings.number(f"corpus.{use}_minutes") for use in ("adaptation", "tts"))
+    adaptation, tts = corpus.settings.corpus.adaptation_minutes, corpus.settings.corpus.tts_minutes
     with corpus.connection() as db:
         return [
             Speaker(name, rows, round(minutes, 2), round(clean, 2), score, clean >= adaptation, clean >= tts)

@@ -133,11 +133,11 @@ class Corpus:
                 {key: remembered[key] for key in remembered if key in settings.values}
             )
         self.settings, self.plugins = settings, tuple(plugins)
-        self.gates = UseChecks(settings, self.plugins)
+        self.checks = UseChecks(settings, self.plugins)
         thresholds = {
             key: value for key, value in settings.values.items() if key.startswith(("gates.", *_LINKING))
         }
-        signature = json.dumps([thresholds, sorted(gate.name for gate in self.gates.gates)], sort_keys=True)
+        signature = json.dumps([thresholds, sorted(gate.name for gate in self.checks.gates)], sort_keys=True)
         if signature != decided_by:
             self._decide_all(
                 signature, relink=any(remembered.get(key) != thresholds[key] for key in _LINKING)
@@ -181,7 +181,7 @@ class Corpus:
             row = with_provenance(row, review=Review.model_validate(event["review"]))
             row = row.model_copy(update={"final": Final.model_validate(event["final"])})
         speaker = None if has_several_voices(row, self.settings) else row.provenance.speaker or speaker
-        return self.gates.apply(with_deployment(with_provenance(row, speaker=speaker), duplicate_of=copy))
+        return self.checks.apply(with_deployment(with_provenance(row, speaker=speaker), duplicate_of=copy))
 
     def refresh(self, db: sqlite3.Connection, position: int) -> Row:
         """Bring a row's gates, place in the queue and search terms up to date with its events."""

@@ -83,7 +83,7 @@ def _warnings_of_this_thread() -> Iterator[list[str]]:
 
 def read_recording(path: Path, name: str, settings: Settings) -> Recording:
     """`name` is the visitor's name for the file. No message gives its place on this machine."""
-    name, minutes = one_line(name)[-200:] or "recording", settings.number("demo.max_minutes")
+    name, minutes = one_line(name)[-200:] or "recording", settings.demo.max_minutes
     try:
         with _warnings_of_this_thread() as warnings:
             blocks = [
@@ -102,8 +102,8 @@ def read_recording(path: Path, name: str, settings: Settings) -> Recording:
 # %% ../../nbs/demo/recordings.ipynb #d1e7918f
 class Recordings:
     def __init__(self, settings: Settings) -> None:
-        self._keep_seconds = 60 * settings.number("demo.keep_minutes")
-        self._room_seconds = 60 * settings.number("demo.memory_minutes")
+        self._keep_seconds = 60 * settings.demo.keep_minutes
+        self._room_seconds = 60 * settings.demo.memory_minutes
         self._held: dict[str, Recording] = {}
         self._lock = threading.RLock()
 

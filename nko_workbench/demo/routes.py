@@ -76,7 +76,7 @@ def routes(service: Service, login: Login, languages: dict[str, Language]) -> AP
     async def upload(request: Request, name: str = "") -> str:
         with ExitStack() as cleanup:
             folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="nko-demo-"))
-            await _receive(request, path := Path(folder) / "upload", settings.integer("demo.max_megabytes"))
+            await _receive(request, path := Path(folder) / "upload", settings.demo.max_megabytes)
             recording = await run_in_threadpool(read_recording, path, name, settings)
             service.start(recording, path, cleanup)
         return recording.token

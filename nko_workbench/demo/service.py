@@ -65,9 +65,7 @@ class Service:
         with self._saving:
             # The folder also holds the owner's downloads, whose names have no hyphen.
             others = (file for file in path.parent.glob("*-*.wav") if file != path)
-            room = 1e6 * self.settings.integer("demo.kept_megabytes") - sum(
-                file.stat().st_size for file in others
-            )
+            room = 1e6 * self.settings.demo.kept_megabytes - sum(file.stat().st_size for file in others)
             if len(sound) > room:
                 _log.warning(
                     "A recording was not kept, since %s is full. See demo.kept_megabytes.", path.parent

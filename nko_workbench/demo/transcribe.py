@@ -27,7 +27,7 @@ class TranscribeTab:
     def __init__(self, page: Page) -> None:
         self.page, self.say, self.service = page, page.say, page.service
         say, settings = page.say, page.service.settings
-        megabytes, minutes = settings.integer("demo.max_megabytes"), settings.number("demo.max_minutes")
+        megabytes, minutes = settings.demo.max_megabytes, settings.demo.max_minutes
         limits = {"megabytes": megabytes, "minutes": minutes, "too_large": say.phrase(too_large(megabytes))}
         recorder = widget(fill("demo/recorder", say, **limits), "recorder")
         self.token = gr.Textbox(visible=False)
@@ -81,7 +81,7 @@ class TranscribeTab:
     def _fate(self, recording: Recording) -> Updates:
         whole = recording.finished and recording.rows and not recording.failed
         keepable = bool(whole) and not recording.synthetic and not recording.saved
-        minutes = self.service.settings.number("demo.keep_minutes")
+        minutes = self.service.settings.demo.keep_minutes
         text = self.say(
             "transcribe.kept" if recording.saved else "transcribe.not_kept", minutes=f"{minutes:g}"
         )

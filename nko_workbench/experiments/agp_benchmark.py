@@ -19,6 +19,7 @@ from nko_workbench.agp.row import Identity, Provenance, Row, read_rows, write_ro
 from nko_workbench.evidence.simulation import simulate
 from nko_workbench.experiments.harness.matrix import applied_model
 from nko_workbench.experiments.harness.study import Study
+from nko_workbench.pipeline.decoding import Decoder
 from nko_workbench.scoring import edit_distance
 from nko_workbench.script.normal import phonemic
 from nko_workbench.training.labels import ANYTHING, label
@@ -41,7 +42,7 @@ def governed(study: Study, budget: float | None = None) -> list[Row]:
             if ANYTHING not in (text := label(clip.text or "", script="nko"))
         ]
         write_rows(
-            map(workbench.governor.replay, governed(study)) if budget else workbench.stream(spelt), path
+            map(workbench.decoder.decode, governed(study)) if budget else workbench.stream(spelt), path
         )
     return list(read_rows(path))
 
@@ -74,7 +75,9 @@ class _Rewriter(Lane):
 
 
 def _said(governor: Governor, pattern: str) -> Row:
-    return governor.govern(simulate(pattern), Identity(row_id="smoke", source=""), Provenance(synthetic=True))
+    return Decoder(governor).decode_posteriors(
+        simulate(pattern), Identity(row_id="smoke", source=""), Provenance(synthetic=True)
+    )
 
 
 def smoke_tests(study: Study) -> pd.DataFrame:

@@ -55,7 +55,7 @@ def _passed(row: Row | None, settings: Settings) -> dict[str, int]:
     if row is None:
         return dict.fromkeys((*STEPS, "clean_audio"), 0) | {"segments": 1}
     fit = row.deployment
-    agreed = fit.evidence["consensus"] >= settings.number("gates.min_consensus")
+    agreed = fit.evidence["consensus"] >= settings.gates.min_consensus
     steps = dict(
         zip(STEPS, map(int, (True, fit.search, fit.subtitles, agreed, fit.training, fit.tts)), strict=True)
     )

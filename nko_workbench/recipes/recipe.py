@@ -77,7 +77,7 @@ class Recipe:
         self.backgrounds = [sound for sound in noises if sound.any()] + tracks * 25
         self.augment = Augmenter(self.backgrounds, tempo=(0.75, 1.1))
         self.encoder = Model.new(PRESETS["small"], settings).encoder
-        self.cache = FeatureCache(self.encoder, settings.number("training.cache_gigabytes"))
+        self.cache = FeatureCache(self.encoder, settings.training.cache_gigabytes)
         self.development = {
             name: [as_transcribed(example, settings) for example in clip_examples(self._clips(name))]
             for name in DEVELOPMENT

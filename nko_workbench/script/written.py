@@ -162,9 +162,10 @@ class Speller:
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:
-        lexicon = settings.text("script.lexicon")
-        variety: Variety = settings.text("script.variety").lower()  # type: ignore[assignment]
-        return cls(variety, read_tone_lexicon(Path(lexicon).expanduser()) if lexicon else None)
+        lexicon = settings.script.lexicon
+        return cls(
+            settings.script.variety, read_tone_lexicon(Path(lexicon).expanduser()) if lexicon else None
+        )
 
     def write(self, text: str, spelling: Spelling | None = None, old_spelling: bool = False) -> Written:
         """Latin or phonemic text in written N'Ko. N'Ko that a person wrote keeps its own spelling."""

@@ -101,7 +101,7 @@ class Teacher:
 
     def __init__(self, model: Model, settings: Settings) -> None:
         self.model, self.device = model, chosen_device(settings)
-        self.cache = FeatureCache(model.encoder, settings.number("training.cache_gigabytes"))
+        self.cache = FeatureCache(model.encoder, settings.training.cache_gigabytes)
         self.rehearsal = _rehearsal(model, self.cache)
 
     def lessons(self, *parts: Sequence[Example]) -> list[list[Example]]:
@@ -144,7 +144,7 @@ def adapt(clips: Sequence[Clip], output: Path, settings: Settings) -> Adaptation
         raise UserError(
             f"Adapting needs at least {FEWEST_CLIPS} clips with their text, and there are {count}."
         )
-    model = load_own_model(settings.text("model.name"), settings)
+    model = load_own_model(settings.model.name, settings)
     examples = [
         as_transcribed(e, settings) for e in usable(clip_examples(clips, model.config.script), model.alphabet)
     ]

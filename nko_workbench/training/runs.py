@@ -41,16 +41,13 @@ class TrainingResult:
 
 
 def schedule_from(settings: Settings) -> Schedule:
-    schedule = Schedule(
-        epochs=settings.integer("training.epochs"),
-        learning_rate=settings.number("training.learning_rate"),
-        batch_seconds=settings.number("training.batch_seconds"),
-        patience=settings.integer("training.patience"),
-        seed=settings.integer("training.seed"),
+    return Schedule(
+        epochs=settings.training.epochs,
+        learning_rate=settings.training.learning_rate,
+        batch_seconds=settings.training.batch_seconds,
+        patience=settings.training.patience,
+        seed=settings.training.seed,
     )
-    if not (schedule.epochs and schedule.patience and schedule.learning_rate):
-        raise UserError("training.epochs, training.patience and training.learning_rate must be above zero.")
-    return schedule
 
 
 def checkpoint_path(model: Model, examples: Sequence[Example], schedule: Schedule) -> Path:
@@ -121,7 +118,7 @@ def train(
                 f"{len(shared)} clips, such as {shared[0]}, are both training and validation clips."
             )
     else:
-        examples, held, kind = hold_out(examples, settings.number("training.validation_share"), schedule.seed)
+        examples, held, kind = hold_out(examples, settings.training.validation_share, schedule.seed)
     learned = learned_by(model)
     examples += [example for example in held if example.fingerprint in learned and not validation]
     held, tested = ([e for e in part if e.fingerprint not in learned] for part in (held, tested))
@@ -129,7 +126,7 @@ def train(
         raise UserError("No validation clip is new to the model and has a text that can be scored.")
 
     checkpoint = checkpoint_path(model, examples, schedule)
-    cache = FeatureCache(model.encoder, settings.number("training.cache_gigabytes"), scheduler)
+    cache = FeatureCache(model.encoder, settings.training.cache_gigabytes, scheduler)
     cache.fill([*held, *examples, *tested], accelerator.process_index, accelerator.num_processes)
     accelerator.wait_for_everyone()
     before = None

@@ -13,6 +13,7 @@ from nko_workbench.agp.governor import Governor
 from nko_workbench.agp.hooks import load_plugins
 from nko_workbench.agp.row import Identity, Provenance, Row
 from nko_workbench.evidence.simulation import simulate
+from nko_workbench.pipeline.decoding import Decoder
 from nko_workbench.prior.glossary import Glossary
 from nko_workbench.prior.prior import Prior
 from nko_workbench.script.normal import phonemic
@@ -30,5 +31,5 @@ def example_row(
     analyser = Analyser(heard.alphabet, prior, Glossary([], prior), None, settings)
     seconds = round(len(heard.log_probs) * heard.frame_seconds, 3)
     identity = Identity(row_id="simulated", source="simulated", end=seconds)
-    governor = Governor(analyser, load_plugins(settings, plugins), "bam")
-    return governor.govern(heard, identity, Provenance(synthetic=True), reference)
+    decoder = Decoder(Governor(analyser, load_plugins(settings, plugins), "bam"))
+    return decoder.decode_posteriors(heard, identity, Provenance(synthetic=True), reference)

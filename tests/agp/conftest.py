@@ -10,6 +10,7 @@ from nko_workbench.agp.row import Identity, Provenance, write_rows
 from nko_workbench.evidence.posteriors import NKO_ALPHABET
 from nko_workbench.evidence.search import Weights
 from nko_workbench.evidence.simulation import simulate
+from nko_workbench.pipeline.decoding import Decoder
 from nko_workbench.script.normal import phonemic
 from nko_workbench.settings import Settings
 
@@ -73,7 +74,7 @@ def say():
         identity = Identity(
             row_id="said", source="said.wav", start=2.0, end=2.0 + len(heard.log_probs) * 0.04, model_id="toy"
         )
-        return governor.govern(heard, identity, Provenance(**provenance), reference)
+        return Decoder(governor).decode_posteriors(heard, identity, Provenance(**provenance), reference)
 
     return say
 
@@ -83,7 +84,7 @@ def toy_rows(load):
     """Speech that the gate was not fitted on."""
     governor = load()
     return [
-        governor.govern(
+        Decoder(governor).decode_posteriors(
             heard,
             Identity(row_id=str(number), source="toy.wav", end=len(heard.log_probs) * 0.04, model_id="toy"),
             Provenance(speaker=speaker),

@@ -15,6 +15,7 @@ from nko_workbench.agp.calibration.calibration import (
 )
 from nko_workbench.agp.row import read_rows, write_rows
 from nko_workbench.errors import UserError
+from nko_workbench.pipeline.decoding import Decoder
 
 
 def point(threshold, edits, regressions, rows=None, regressed_rows=None):
@@ -150,7 +151,7 @@ def test_harmful_edits_are_a_no_go(toy_rows, load):
     governor = load()
     truths = [row.asr.model_copy(update={"reference": row.asr.hypothesis}) for row in toy_rows[:30]]
     harmed = [
-        governor.replay(row.model_copy(update={"asr": asr}))
+        Decoder(governor).decode(row.model_copy(update={"asr": asr}))
         for row, asr in zip(toy_rows, truths, strict=False)
     ]
     release = evaluate(harmed + toy_rows[30:]).release

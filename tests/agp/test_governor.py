@@ -14,6 +14,7 @@ from nko_workbench.agp.edits import accepted
 from nko_workbench.agp.row import Identity, Provenance, read_rows, row_schema
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import NKO_ALPHABET, Posteriors
+from nko_workbench.pipeline.decoding import Decoder
 
 SCHEMA = Path(__file__).parents[2] / "docs" / "row.schema.json"
 UNTIMED = {"lanes": {"__all__": {"milliseconds"}}}
@@ -52,7 +53,7 @@ def test_the_reference_changes_no_decision(load, say):
 def test_replay_of_saved_rows_gives_the_same_rows(rows_file, toy_rows, load):
     governor = load()
     for saved, row in zip(read_rows(rows_file), toy_rows[:30], strict=False):
-        assert governor.replay(saved).model_dump(exclude=UNTIMED) == row.model_dump(exclude=UNTIMED)
+        assert Decoder(governor).decode(saved).model_dump(exclude=UNTIMED) == row.model_dump(exclude=UNTIMED)
 
 
 def test_another_model_or_language_gets_suggestions_only(load, say, toy_folder):
@@ -76,7 +77,7 @@ def test_any_posteriors_give_a_valid_row_with_ordered_times(load, frames, seed, 
         Posteriors(logits, NKO_ALPHABET, 0.04),
         Identity(row_id="x", source="x", start=1, end=1.5),
     )
-    row = load().govern(heard, identity, Provenance(), "a")
+    row = Decoder(load()).decode_posteriors(heard, identity, Provenance(), "a")
     assert " ".join(span.text for span in row.spans) == row.asr.hypothesis == heard.greedy()
     assert " ".join(word.text for word in row.final.words) == row.final.text
     times = [1.0, *(time for word in row.final.words for time in (word.start, word.end)), 1.5]
@@ -87,7 +88,7 @@ def test_any_posteriors_give_a_valid_row_with_ordered_times(load, frames, seed, 
 def test_posteriors_that_are_not_numbers_are_refused(load):
     heard = Posteriors(np.full((3, 66), np.nan, np.float32), NKO_ALPHABET, 0.04)
     with pytest.raises(UserError, match="not numbers"):
-        load().govern(heard, Identity(row_id="x", source="x"), Provenance())
+        Decoder(load()).decode_posteriors(heard, Identity(row_id="x", source="x"), Provenance())
 
 
 def test_rows_follow_the_published_schema(rows_file):
@@ -100,7 +101,7 @@ def test_rows_follow_the_published_schema(rows_file):
 
 def test_a_row_of_format_1_still_replays(load):
     (row,) = read_rows(Path(__file__).with_name("row-format-1.jsonl"))
-    assert load().replay(row).final.latin == row.final.latin == "u bɛ malo san bi"
+    assert Decoder(load()).decode(row).final.latin == row.final.latin == "u bɛ malo san bi"
 
 
 def test_agp_loads_without_torch():

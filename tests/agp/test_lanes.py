@@ -12,6 +12,7 @@ from nko_workbench.agp.row import Identity, Provenance
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import NKO_ALPHABET
 from nko_workbench.evidence.simulation import simulate
+from nko_workbench.pipeline.decoding import Decoder
 from nko_workbench.scoring import score
 from nko_workbench.script.normal import phonemic
 from nko_workbench.training.lanes import read_examples, train_adapter
@@ -122,10 +123,10 @@ def test_a_language_model_as_the_prior_chooses_between_real_words(tmp_path):
     governor = Governor.load(
         Settings.load().override({"agp.prior": SMALLEST}), "x", None, heard.alphabet, "eng"
     )
-    row = governor.govern(heard, Identity(row_id="x", source="x"), Provenance())
+    row = Decoder(governor).decode_posteriors(heard, Identity(row_id="x", source="x"), Provenance())
     assert [(each.before, each.after) for each in row.corrections] == [("sea", "tea")]
     heard = simulate("she poured a cu[s|p] o[d|f] tea for him")
-    row = governor.govern(heard, Identity(row_id="x", source="x"), Provenance())
+    row = Decoder(governor).decode_posteriors(heard, Identity(row_id="x", source="x"), Provenance())
     assert [(each.before, each.after) for each in row.corrections] == [("cus", "cup"), ("od", "of")]
     judge, texts = governor.analyser.judge, ("a cup of tea", "a cup of tea for him", "a cup of seawater")
     tokens = [torch.tensor([judge.tokens(text)]) for text in texts]
@@ -155,7 +156,7 @@ def test_a_second_opinion_proposes_and_is_kept_for_replay(load, say):
     governor = load(second_recogniser="openai/whisper-tiny", lanes="second_recogniser")
     row = say(governor, SLIP)
     assert row.lanes[0].status == "failed" and "no audio" in row.lanes[0].detail
-    row = governor.replay(
+    row = Decoder(governor).decode(
         row.model_copy(update={"asr": row.asr.model_copy(update={"second_opinion": phonemic(MEANT)})})
     )
     assert (row.final.latin, accepted(row.corrections)[0].lane) == (MEANT, "second_recogniser")
@@ -163,5 +164,5 @@ def test_a_second_opinion_proposes_and_is_kept_for_replay(load, say):
 
 def test_a_real_second_recogniser_is_asked(load, say):
     governor = load(second_recogniser="openai/whisper-tiny", lanes="second_recogniser")
-    row = governor.replay(say(load(), SLIP), audio=np.zeros(8000, np.float32))
+    row = Decoder(governor).decode(say(load(), SLIP), audio=np.zeros(8000, np.float32))
     assert row.lanes[0].status == "ok" and row.asr.second_opinion is not None

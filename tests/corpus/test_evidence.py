@@ -79,7 +79,7 @@ def test_one_speakers_similar_phrases_are_no_duplicates(shared_data):
     prints = [fingerprint(read_audio(clip.path)) for clip in clips if "_d004_" in clip.extra["upstream_file"]]
     assert len(prints) > 20
     closest = max(likeness(one, other) for one in prints for other in prints if one is not other)
-    assert closest < Settings.load().number("corpus.duplicate_likeness")
+    assert closest < Settings.load().corpus.duplicate_likeness
 
 
 def test_more_voices_than_one_block_are_still_joined():

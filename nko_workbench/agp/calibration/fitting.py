@@ -26,7 +26,7 @@ import numpy as np
 from nko_workbench.agp.analyser import Analyser, row_stability
 from nko_workbench.agp.calibration.calibration import DEFAULT_RISK, Calibration, Point, fingerprint
 from nko_workbench.agp.calibration.weights import Case, fit_rescoring, fit_search
-from nko_workbench.agp.edits import edited, marked
+from nko_workbench.agp.edits import edited, scored
 from nko_workbench.agp.gate import Gate, Logistic, edit_features, word_features
 from nko_workbench.agp.hooks import Plugins
 from nko_workbench.agp.host import Host
@@ -34,7 +34,6 @@ from nko_workbench.agp.hypothesis import posteriors_of
 from nko_workbench.agp.policy import Evidence
 from nko_workbench.agp.row import Correction, Row
 from nko_workbench.agp.states import Thresholds
-from nko_workbench.errors import UserError
 from nko_workbench.evidence.readings import Readings
 from nko_workbench.evidence.scalars import Measures, measure
 from nko_workbench.evidence.search import Weights
@@ -171,17 +170,12 @@ def point_at(threshold: float, trials: Sequence[Trial], risks: Sequence[Sequence
     )
 
 
-def _trial(case: Case, readings: Readings, measures: list[Measures], analyser: Analyser, host: Host) -> Trial:
-    def second_opinion() -> str:
-        if case.row.asr.second_opinion is None:
-            raise UserError("the row holds no second opinion")
-        return case.row.asr.second_opinion
-
-    spans, open_gate = analyser.spans(readings, measures, case.row.identity), Gate(_GATE_START, 1.0)
+def _trial(case: Case, readings: Readings, analyser: Analyser, host: Host) -> Trial:
+    analysis, open_gate = analyser.analyse_readings(readings, case.row), Gate(_GATE_START, 1.0)
     proposals = [
-        marked(proposal, readings.words, case.reference, None)
-        for chunk in analyser.chunks(readings, spans, second_opinion)
-        for proposal in host.corrections_for(chunk, open_gate, row_stability(spans), [])
+        scored(proposal, readings.words, case.reference, None)
+        for chunk in analysis.chunks
+        for proposal in host.corrections_for(chunk, open_gate, row_stability(analysis.spans), [])
         if proposal.decision == "accept"
     ]
     return Trial(
@@ -242,7 +236,7 @@ def calibrate(
     confidence = fit_logistic(features, [right for *_, right in words], calibration.confidence)
     calibration = calibration.model_copy(update={"states": fit_states(words), "confidence": confidence})
     analyser, host = analyser.calibrated(calibration), Host(plugins, analyser.settings)
-    trials = [_trial(*each, analyser, host) for each in heard]
+    trials = [_trial(case, readings, analyser, host) for case, readings, _ in heard]
     judged = analyser.judge is not None
     risks = cross_fitted_risks(trials, judged)
     curve = tuple(point_at(threshold, trials, risks) for threshold in THRESHOLDS)

@@ -21,7 +21,6 @@ from pathlib import Path
 from nko_workbench.agp.analyser import Analyser
 from nko_workbench.agp.calibration.calibration import CALIBRATION_FILE, DEFAULT_RISK, Calibration
 from nko_workbench.agp.calibration.fitting import calibrate
-from nko_workbench.agp.governor import parse_risk
 from nko_workbench.agp.hooks import load_plugins
 from nko_workbench.agp.hypothesis import recognised_row
 from nko_workbench.agp.row import Identity, Provenance
@@ -73,7 +72,7 @@ def fit_gate(
         )
         alphabet = posteriors.alphabet
     analyser = Analyser.load(settings, folder, alphabet, language)
-    risk = parse_risk(settings.text("agp.risk") or DEFAULT_RISK)
+    risk = settings.agp.risk or DEFAULT_RISK
     fitted = calibrate(rows, analyser, load_plugins(settings), description, risk, margin, search=search)
     certify = not or_plain or bool(fitted.point(risk))
     fitted = fitted.model_copy(update={"model_id": model_id, "language": language, "certify": certify})

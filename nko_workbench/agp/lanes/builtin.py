@@ -154,14 +154,14 @@ class SecondRecogniser(Lane):
 
 @hookimpl
 def register_lanes(register: Callable[[Lane], None], settings: Settings) -> None:
-    slow = settings.number("agp.slow_lane_seconds")
-    if settings.names("agp.glossaries"):
+    slow = settings.agp.slow_lane_seconds
+    if settings.agp.glossaries:
         register(GlossaryLane())
-    if path := settings.text("agp.corrector"):
+    if path := settings.agp.corrector:
         register(CorrectorLane(Path(path)))
-    if name := settings.text("agp.language_model"):
-        register(LanguageModelLane(name, settings.text("agp.adapter"), slow))
-    if name := settings.text("agp.second_recogniser"):
+    if name := settings.agp.language_model:
+        register(LanguageModelLane(name, settings.agp.adapter, slow))
+    if name := settings.agp.second_recogniser:
         register(SecondRecogniser(name, slow))
     register(NBest())
     register(Lexicon())

@@ -84,7 +84,7 @@ def _unreachable_models(study: Study, names: Sequence[str]) -> Iterator[str]:
 
     wanted = {study.profile.training.model.encoder.name} if _arms(study, names) else set()
     if "domain_transfer" in names:
-        wanted.add(study.settings.text("corpus.overlap_model"))
+        wanted.add(study.settings.corpus.overlap_model)
     kept = {model.repo_id for model in scan_cache_dir().repos} if Path(HF_HUB_CACHE).is_dir() else set()
     for name in sorted(name for name in wanted - kept if name and not Path(name).is_dir()):
         try:

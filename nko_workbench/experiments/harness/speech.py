@@ -131,7 +131,7 @@ def split_of(study: Study) -> Split:
         [row for row, seen in zip(train, kept, strict=True) if seen],
         _spelt_out(validation, scored=True),
         {name: _spelt_out(rows, scored=True) for name, rows in tests.items()},
-        FeatureCache(encoder, study.settings.number("training.cache_gigabytes")),
+        FeatureCache(encoder, study.settings.training.cache_gigabytes),
     )
     if empty := [name for name, rows in split.parts.items() if not rows]:
         raise UserError(f"The profile leaves no rows for: {', '.join(empty)}.")
