@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from nko_workbench import UserError, files
 from nko_workbench.agp.accounting import evaluate
-from nko_workbench.agp.entries import read_entries
 from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, read_audio
 from nko_workbench.corpus.sheets import read_sheet
 from nko_workbench.corpus.store import Corpus
@@ -20,6 +19,8 @@ from nko_workbench.evidence.posteriors import NKO_ALPHABET
 from nko_workbench.formats.predictions import read_any
 from nko_workbench.formats.saving import FORMATS, render
 from nko_workbench.manifests import expand_inputs, read_manifest, write_manifest
+from nko_workbench.prior.glossary import read_glossary
+from nko_workbench.script.normal import phonemic
 from nko_workbench.settings import Settings
 
 TESTS = Path(__file__).parent
@@ -91,9 +92,7 @@ def test_settings_that_are_read_are_in_range(folder, text):
 @seeded
 @given(mistyped("word,gloss\nSegu,a town\nߞߊߦߌ,another\n") | mistyped("Segu\nߞߊߦߌ\n"))
 def test_glossary_entries_can_be_spelt_by_the_model(folder, text):
-    entries = read_or_refused(
-        lambda path: read_entries(path, NKO_ALPHABET, "bam"), folder / "names.csv", text
-    )
+    entries = read_or_refused(lambda path: read_glossary(path, phonemic), folder / "names.csv", text)
     assert all(labels_of(entry, NKO_ALPHABET) is not None for entry in entries or ())
 
 

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Self
 
 from nko_workbench.agp.calibration.calibration import Calibration
-from nko_workbench.agp.entries import read_entries
 from nko_workbench.agp.gate import Logistic, SizeBound, word_features
 from nko_workbench.agp.hypothesis import posteriors_of
 from nko_workbench.agp.lanes.builtin import load_causal_model
@@ -22,14 +21,15 @@ from nko_workbench.agp.policy import Chunk
 from nko_workbench.agp.row import SCALARS, Correction, Identity, Row, Span
 from nko_workbench.agp.states import KEPT_STATES
 from nko_workbench.errors import UserError
-from nko_workbench.evidence.ctc import best_path
+from nko_workbench.evidence.ctc import best_path, labels_of
 from nko_workbench.evidence.posteriors import Alphabet, Posteriors
 from nko_workbench.evidence.readings import Readings
 from nko_workbench.evidence.rescoring import BROAD_SEARCH, contests, deal_again, unsettled_breaks
 from nko_workbench.evidence.scalars import Measures, measure
 from nko_workbench.evidence.search import Search
+from nko_workbench.evidence.spelling import as_spoken
 from nko_workbench.prior.causal import CausalModel
-from nko_workbench.prior.glossary import Glossary
+from nko_workbench.prior.glossary import Glossary, read_glossary
 from nko_workbench.prior.prior import PRIOR_FILE, Prior
 from nko_workbench.settings import Settings
 
@@ -39,6 +39,7 @@ _DRAWS_FOR_A_JUDGE = 5
 
 
 def row_stability(words: Sequence[Measures | Span]) -> float:
+    """The mean stability of a row's words."""
     return sum(word.stability for word in words) / len(words)
 
 
@@ -100,6 +101,7 @@ class Analyser:
     def load(
         cls, settings: Settings, model_folder: Path | None, alphabet: Alphabet, language: str | None
     ) -> Self:
+        """With the prior and glossaries that the settings name, or else the model folder's prior."""
         name, judge, prior = settings.agp.prior, None, Prior.fit([])
         if name.endswith(".safetensors") or Path(name).is_file():
             prior = Prior.load(Path(name))
@@ -111,15 +113,22 @@ class Analyser:
         if not prior.words and model_folder and (model_folder / PRIOR_FILE).exists():
             own = Prior.load(model_folder / PRIOR_FILE)
             prior = own if own.covers(alphabet.symbols) else prior
-        paths = map(Path, settings.agp.glossaries)
-        entries = [entry for path in paths for entry in read_entries(path, alphabet, language)]
+
+        def spell(typed: str) -> str | None:
+            return (
+                None if labels_of(entry := as_spoken(typed, alphabet, language), alphabet) is None else entry
+            )
+
+        entries = [entry for name in settings.agp.glossaries for entry in read_glossary(Path(name), spell)]
         return cls(alphabet, prior, Glossary(entries, prior), judge, settings)
 
     def calibrated(self, calibration: Calibration) -> Self:
+        """A copy that searches and measures as this calibration says."""
         return replace(self, calibration=calibration)
 
     @property
     def prior_id(self) -> str:
+        """A hash of the prior, to which a calibration is tied."""
         return self.judge.digest if self.judge else self.prior.digest
 
     @cached_property
@@ -134,6 +143,7 @@ class Analyser:
         return None if path is None else Readings.of(posteriors, path, self._beam_search, draws)
 
     def search(self, posteriors: Posteriors, hypothesis: str) -> Readings | None:
+        """Draw readings, and let a language model judge them if it is the prior."""
         readings = self.draw(posteriors, hypothesis)
         if readings and self.judge:
             found = contests(readings, self.judge.log_probabilities)

@@ -13,11 +13,10 @@ from functools import partial
 from nko_workbench.agp.analyser import Analyser
 from nko_workbench.agp.gate import Gate, Logistic
 from nko_workbench.agp.hooks import load_plugins
-from nko_workbench.agp.host import checked_verdict
+from nko_workbench.agp.host import TimeLimit, checked_verdict
 from nko_workbench.agp.hypothesis import recognised_row
 from nko_workbench.agp.policy import Chunk, Policy, Proposal
 from nko_workbench.agp.row import Identity, Provenance
-from nko_workbench.agp.watch import Watch
 from nko_workbench.evidence.simulation import simulate
 from nko_workbench.prior.glossary import Glossary
 from nko_workbench.prior.prior import Prior
@@ -48,12 +47,13 @@ def _situations(policy: Policy, settings: Settings) -> Iterator[tuple[Chunk, Pro
 
 
 def broken_rules(policy: Policy, settings: Settings | None = None) -> list[str]:
+    """Try a policy on simulated proposals, and say in words each rule that it breaks."""
     settings = settings or Settings.load()
     load_plugins(settings, [policy])
-    watch, seconds, problems = Watch(), settings.agp.plugin_seconds, []
+    limit, seconds, problems = TimeLimit(), settings.agp.plugin_seconds, []
     for chunk, proposal in _situations(policy, settings):
         ask = partial(checked_verdict, policy, chunk, proposal)
-        first, second = (watch.call(policy.name, ask, seconds) for _ in range(2))
+        first, second = (limit.call(policy.name, ask, seconds) for _ in range(2))
         if not first.value:
             problems.append(f"it gives no verdict ({first.detail})")
         elif first.value != second.value:
@@ -66,5 +66,6 @@ def broken_rules(policy: Policy, settings: Settings | None = None) -> list[str]:
 
 
 def check_policy(policy: Policy) -> None:
+    """For a test: raise AssertionError if the policy breaks a rule."""
     if problems := broken_rules(policy):
         raise AssertionError(f"The policy {policy.name} breaks the contract: {'; '.join(problems)}.")

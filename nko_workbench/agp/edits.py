@@ -45,9 +45,7 @@ def scored(
             correction.before, correction.after, readings.frames(range(first, last + 1))
         )
         hallucinated = sum(not right[place] for place in unsupported)
-    return correction.model_copy(
-        update={"delta": delta, "regression": delta < 0, "hallucinated": hallucinated}
-    )
+    return correction.replace(delta=delta, regression=delta < 0, hallucinated=hallucinated)
 
 
 # %% ../../nbs/agp/edits.ipynb #d0190709

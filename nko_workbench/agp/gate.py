@@ -4,13 +4,11 @@
 
 # %% auto #0
 __all__ = [
-    "HEARD",
     "changed_part",
     "new_letters",
     "unsupported_letters",
     "weigh",
     "Logistic",
-    "log_odds",
     "edit_features",
     "word_features",
     "SizeBound",
@@ -34,7 +32,7 @@ from nko_workbench.scoring import edit_distance, edit_steps
 from nko_workbench.settings import Settings
 
 # %% ../../nbs/agp/gate.ipynb #aac42b28
-HEARD = math.log(0.001)
+_AUDIBLE = math.log(0.001)
 
 
 def changed_part(chunk: Chunk, text: str) -> tuple[range, str]:
@@ -54,15 +52,17 @@ def new_letters(before: str, after: str) -> list[int]:
 
 
 def unsupported_letters(before: str, after: str, frames: Posteriors) -> list[int]:
+    """Positions in `after` of the new letters of which the frames show no sign."""
     loudest, indices = frames.log_probs.max(axis=0), symbol_indices(frames.alphabet)
     return [
         place
         for place in new_letters(before, after)
-        if after[place] not in indices or loudest[indices[after[place]]] < HEARD
+        if after[place] not in indices or loudest[indices[after[place]]] < _AUDIBLE
     ]
 
 
 def weigh(chunk: Chunk, text: str, row_stability: float) -> Evidence:
+    """Measure a new text for a chunk against the sound, the prior and the n-best."""
     words, after = changed_part(chunk, text)
     spans = chunk.spans[words.start - chunk.words.start : words.stop - chunk.words.start]
     before, shares = " ".join(span.text for span in spans), dict(chunk.n_best)
@@ -92,6 +92,8 @@ def _unknown_share(chunk: Chunk, text: str) -> float:
 
 # %% ../../nbs/agp/gate.ipynb #31431919
 class Logistic(Record):
+    """A logistic regression over named features. Calling it gives a probability."""
+
     bias: float = 0.0
     weights: dict[str, float] = Field(default_factory=dict)
 
@@ -100,14 +102,15 @@ class Logistic(Record):
         return 0.5 + 0.5 * math.tanh(score / 2)
 
 
-def log_odds(share: float) -> float:
+def _log_odds(share: float) -> float:
     return math.log((share + 0.005) / (1.005 - share))
 
 
 def edit_features(evidence: Evidence, state: State, lane: str) -> dict[str, float]:
+    """What the gate's regression sees of a proposal."""
     return {
-        "worse": log_odds(evidence.chance_worse),
-        "better": log_odds(evidence.chance_better),
+        "worse": _log_odds(evidence.chance_worse),
+        "better": _log_odds(evidence.chance_better),
         "gain": math.tanh(evidence.expected_gain / 3),
         "sound": math.tanh(evidence.sound / evidence.size / 4),
         "prior": math.tanh(evidence.prior / evidence.size / 6),
@@ -125,8 +128,9 @@ def edit_features(evidence: Evidence, state: State, lane: str) -> dict[str, floa
 
 
 def word_features(measures: Measures, word: str, known: bool, row_stability: float) -> dict[str, float]:
+    """What the confidence regression sees of a word."""
     return measures._asdict() | {
-        "agreement": log_odds(measures.stability),
+        "agreement": _log_odds(measures.stability),
         "log_uncertainty": math.log(measures.uncertainty + 0.005),
         "length": math.log(min(len(word), 12)),
         "known": float(known),
@@ -147,20 +151,25 @@ class SizeBound:
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
+        """The bound that the settings give."""
         return cls(settings.agp.max_edit_characters, settings.agp.max_edit_share)
 
     def limit(self, before: str) -> int:
+        """The most characters that an edit of these words may change."""
         return min(self.characters, max(_ALWAYS_SMALL, int(self.share * len(before))))
 
 
 @dataclass(frozen=True)
 class Gate:
+    """Estimates each proposal's risk, and advises by a threshold."""
+
     regression: Logistic | None
     threshold: float | None
     """The highest risk that may be accepted. None means no automatic edits."""
     why_closed: str = ""
 
     def judge(self, chunk: Chunk, text: str, lane: str, row_stability: float) -> Proposal:
+        """A lane's text for a chunk, with its evidence, its risk and the gate's advice."""
         words, after = changed_part(chunk, text)
         evidence = weigh(chunk, text, row_stability)
         risk = self.regression(edit_features(evidence, chunk.state, lane)) if self.regression else None

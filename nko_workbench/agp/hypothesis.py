@@ -19,6 +19,7 @@ from nko_workbench.script.tags import spelt_stretches
 
 # %% ../../nbs/agp/hypothesis.ipynb #4a4dedd5
 def store(posteriors: Posteriors) -> StoredPosteriors:
+    """Posteriors in the compact form that a row keeps."""
     if not np.isfinite(posteriors.log_probs.max(axis=1)).all():
         raise UserError("The posteriors hold values that are not numbers.")
     alphabet = posteriors.alphabet
@@ -41,10 +42,10 @@ def bare_row(
             spelt = as_spoken(reference, alphabet, provenance.language)
         heard = asr.hypothesis if asr.posteriors else respell(asr.hypothesis, alphabet)
         marks = {"reference": spelt, "edits": edit_distance(spelt, heard), "reference_chars": len(spelt)}
-        asr = asr.model_copy(update=marks)
+        asr = asr.replace(**marks)
         provenance = provenance.model_copy(update={"normalised_forms": {reference: spelt}})
     return Row(
-        identity=identity.model_copy(update={"script": alphabet.script}),
+        identity=identity.replace(script=alphabet.script),
         asr=asr,
         provenance=provenance,
         final=Final(text=asr.hypothesis, written="", latin=""),

@@ -34,12 +34,16 @@ from nko_workbench.evidence.readings import Readings
 
 # %% ../../nbs/agp/policy.ipynb #8cd308ef
 class Reading(NamedTuple):
+    """One text that the search drew, with its share of the draws."""
+
     text: str
     probability: float
 
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
+    """Neighbouring words that are decided together, with read-only evidence about them."""
+
     state: State
     spans: tuple[Span, ...]
     words: range
@@ -52,10 +56,12 @@ class Chunk:
 
     @cached_property
     def text(self) -> str:
+        """Its words as they were recognised."""
         return self._readings.text(self.words)
 
     @property
     def row_words(self) -> tuple[str, ...]:
+        """All the words of the row, as they were recognised."""
         return self._readings.words
 
     @property
@@ -65,6 +71,7 @@ class Chunk:
 
     @property
     def suffix(self) -> str:
+        """The likeliest reading of up to three words after it."""
         return self._readings.after(self.words, 3)
 
     @cached_property
@@ -91,6 +98,7 @@ class Chunk:
         return self._readings.knows(word)
 
     def glossary_entries(self, text: str) -> frozenset[str]:
+        """The entries of the user's glossary that a text holds."""
         return self._readings.search.glossary.found_in(text)
 
     def outcomes(self, texts: Iterable[str]) -> NDArray[np.float64]:
@@ -143,25 +151,32 @@ class Evidence(NamedTuple):
 
 @dataclass(frozen=True)
 class Verdict:
+    """A decision, its reason, and the thresholds that it rested on. The row records all three."""
+
     decision: Decision
     reason: str
     thresholds: Mapping[str, float] = field(default_factory=dict)
 
 
 def accept(reason: str, **thresholds: float) -> Verdict:
+    """Make the edit."""
     return Verdict("accept", reason, thresholds)
 
 
 def reject(reason: str, **thresholds: float) -> Verdict:
+    """Refuse the edit as wrong or too risky."""
     return Verdict("reject", reason, thresholds)
 
 
 def abstain(reason: str, **thresholds: float) -> Verdict:
+    """Leave the edit as a suggestion for a person."""
     return Verdict("abstain", reason, thresholds)
 
 
 @dataclass(frozen=True)
 class Proposal:
+    """An edit that a lane put forward, as the gate weighed it."""
+
     spans: range
     """The words of the row that it replaces."""
     before: str
@@ -176,6 +191,8 @@ class Proposal:
 
 # %% ../../nbs/agp/policy.ipynb #64e28e2b
 class Policy:
+    """Decides the proposals for chunks in its `states`. Subclass it, and give it a `name`."""
+
     name: str
     version: str = "1"
     states: tuple[State, ...]
@@ -185,10 +202,13 @@ class Policy:
     """A promise that spares each call a thread of its own."""
 
     def decide(self, chunk: Chunk, proposal: Proposal) -> Verdict:
+        """By default, follow the gate."""
         return proposal.gate
 
 
 class Lane:
+    """A source of proposals. Subclass it, and give it a `name`."""
+
     name: str
     version: str = "1"
     seconds: float | None = None

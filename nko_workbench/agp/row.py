@@ -77,6 +77,8 @@ class Record(BaseModel):
 
 # %% ../../nbs/agp/row.ipynb #23281690
 class Identity(Record):
+    """Which stretch of which recording the row is, and which model wrote it."""
+
     row_id: str
     source: str
     """The input's path or URL."""
@@ -92,12 +94,16 @@ class Identity(Record):
 
 
 class Alternative(Record):
+    """One of the n-best readings."""
+
     text: str
     probability: Unit | None = None
     """Its share among the n-best, by sound and prior together."""
 
 
 class StoredPosteriors(Record):
+    """The model's output, kept so that the row can be decided again without its sound."""
+
     symbols: tuple[str, ...]
     blank: int
     frame_seconds: FrameSeconds
@@ -106,6 +112,8 @@ class StoredPosteriors(Record):
 
 
 class Asr(Record):
+    """What the recogniser gave, and the reference if there is one."""
+
     hypothesis: str
     """The raw greedy output. Never changed."""
     n_best: tuple[Alternative, ...] = ()
@@ -121,6 +129,8 @@ class Asr(Record):
 
 # %% ../../nbs/agp/row.ipynb #eb0544b3
 class Scalars(Record):
+    """AGP's seven measures. `docs/agp.md` gives their formulas."""
+
     commitment: Unit = 0.0
     uncertainty: Unit = 1.0
     transition_pressure: Unit = 0.0
@@ -134,6 +144,8 @@ SCALARS = tuple(Scalars.model_fields)
 
 
 class Trajectory(Scalars):
+    """The scalars, with the state that they give."""
+
     state: State = "uncertain"
 
 
@@ -176,6 +188,8 @@ class Correction(Record):
 
 
 class LaneRun(Record):
+    """One call of a lane: how it ended and how long it took."""
+
     lane: str
     status: Literal["ok", "failed", "timeout"]
     milliseconds: float
@@ -205,6 +219,8 @@ class Scene(Record):
 
 
 class Provenance(Record):
+    """Where the row came from, and what it was made with."""
+
     audio_hash: str | None = None
     settings_hash: str | None = None
     retrieval_sources: tuple[str, ...] = ()
@@ -228,6 +244,8 @@ class Provenance(Record):
 
 
 class Deployment(Record):
+    """What the row may be used for, and why not."""
+
     search: bool = False
     subtitles: bool = False
     training: bool = False
@@ -263,6 +281,8 @@ class Word(Record):
 
 
 class Final(Record):
+    """The text for readers: phonemic, written and in Latin, with each word's times."""
+
     text: str
     """The hypothesis with the accepted edits, and nothing else."""
     written: str
@@ -272,6 +292,8 @@ class Final(Record):
 
 
 class Row(Record):
+    """One stretch of speech, with its text and all the evidence for it. `docs/rows.md` describes it."""
+
     format: int = Field(default=ROW_FORMAT, alias="schema", ge=1, le=ROW_FORMAT)
     identity: Identity
     asr: Asr
@@ -286,11 +308,13 @@ class Row(Record):
 
 # %% ../../nbs/agp/row.ipynb #0a5cd252
 def first_problem(error: ValidationError) -> str:
+    """The first of pydantic's complaints, as a short phrase."""
     problem = error.errors()[0]
     return ": ".join(filter(None, (".".join(map(str, problem["loc"])), problem["msg"])))
 
 
 def parse_row(record: dict[str, Any], where: str) -> Row:
+    """A row from its JSON object. `where` names it in an error."""
     if "schema" not in record:
         raise UserError(f"{where} is not a row. `nko transcribe --format jsonl` and `nko govern` write rows.")
     if isinstance(record["schema"], int) and record["schema"] > ROW_FORMAT:
@@ -306,11 +330,13 @@ def parse_row(record: dict[str, Any], where: str) -> Row:
 
 
 def read_rows(path: Path) -> Iterator[Row]:
+    """The rows of a JSON Lines file, one at a time."""
     for number, record in read_json_lines(path):
         yield parse_row(record, f"{path}, line {number},")
 
 
 def write_rows(rows: Iterable[Row], path: Path) -> None:
+    """Write rows as JSON Lines, whole or not at all."""
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         file.writelines(row.model_dump_json() + "\n" for row in rows)
 

@@ -14,7 +14,7 @@ KEPT_STATES: tuple[State, ...] = ("stable", "novelty")
 
 
 class Thresholds(Record):
-    """Calibration fits these."""
+    """Where the scalars divide words into the five states. Calibration fits these."""
 
     stability: Unit = 0.9
     novelty: Unit = 0.7
@@ -22,6 +22,7 @@ class Thresholds(Record):
     transition_pressure: Unit = 0.5
 
     def state(self, measures: Measures, known: bool) -> State:
+        """The state of a word, given whether the lexicon or the glossary knows it."""
         if known and measures.stability >= self.stability:
             return "stable"
         if not known and measures.novelty >= self.novelty:

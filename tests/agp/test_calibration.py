@@ -2,7 +2,6 @@ import logging
 
 import numpy as np
 import pytest
-from scipy.stats import binom
 from sklearn.metrics import roc_auc_score
 
 from nko_workbench.agp.accounting import ConfidenceQuality, evaluate
@@ -10,7 +9,6 @@ from nko_workbench.agp.calibration.calibration import (
     Calibration,
     Point,
     certified_point,
-    chance_of_at_most,
     plain_point,
 )
 from nko_workbench.agp.row import read_rows, write_rows
@@ -34,10 +32,6 @@ def changed(rows, **provenance):
     return [
         row.model_copy(update={"provenance": row.provenance.model_copy(update=provenance)}) for row in rows
     ]
-
-
-def test_the_binomial_tail_is_exact():
-    assert chance_of_at_most(31, 400, 0.1) == pytest.approx(binom.cdf(31, 400, 0.1))
 
 
 def chosen_thresholds(choose, proposals, optimism=1.0):

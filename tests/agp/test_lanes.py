@@ -5,14 +5,13 @@ import pytest
 
 from nko_workbench.acoustic.hub import model_files
 from nko_workbench.agp.edits import accepted
-from nko_workbench.agp.entries import read_entries
 from nko_workbench.agp.lanes.builtin import load_causal_model
 from nko_workbench.agp.lanes.corrector import Corrector, Example
 from nko_workbench.agp.row import Identity, Provenance
 from nko_workbench.errors import UserError
-from nko_workbench.evidence.posteriors import NKO_ALPHABET
 from nko_workbench.evidence.simulation import simulate
 from nko_workbench.pipeline.decoding import Decoder
+from nko_workbench.prior.glossary import read_glossary
 from nko_workbench.scoring import score
 from nko_workbench.script.normal import phonemic
 from nko_workbench.training.lanes import read_examples, train_adapter
@@ -59,13 +58,13 @@ def test_a_glossary_name_is_recognised_with_no_retraining(load, say, tmp_path):
 )
 def test_glossaries_as_people_save_them(tmp_path, name, text):
     (path := tmp_path / name).write_bytes(text.encode())
-    assert read_entries(path, NKO_ALPHABET, "bam") == [phonemic("kulubali"), phonemic("san pedro")]
+    assert read_glossary(path, phonemic) == [phonemic("kulubali"), phonemic("san pedro")]
 
 
 def test_an_ambiguous_glossary_is_refused(tmp_path):
     (path := tmp_path / "a.csv").write_text("Awa\nKulubali,a clan\n")
     with pytest.raises(UserError, match="line 2, has several cells"):
-        read_entries(path, NKO_ALPHABET, "bam")
+        read_glossary(path, phonemic)
 
 
 def test_the_lexicon_lane_alone(load, say):

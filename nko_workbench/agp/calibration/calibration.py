@@ -9,7 +9,6 @@ __all__ = [
     "CALIBRATION_FORMAT",
     "DEFAULT_RISK",
     "Point",
-    "chance_of_at_most",
     "rows_needed",
     "certified_point",
     "plain_point",
@@ -26,6 +25,7 @@ from statistics import NormalDist
 from typing import Self
 
 from pydantic import Field, ValidationError
+from scipy.special import bdtr
 
 from nko_workbench.agp.gate import Gate, Logistic
 from nko_workbench.agp.row import Record, StoredPosteriors, Unit, first_problem
@@ -57,31 +57,18 @@ class Point(Record):
     """Character errors removed, net."""
 
 
-def chance_of_at_most(failures: int, trials: int, rate: float) -> float:
-    ways = math.lgamma(trials + 1)
-    return sum(
-        math.exp(
-            ways
-            - math.lgamma(count + 1)
-            - math.lgamma(trials - count + 1)
-            + count * math.log(rate)
-            + (trials - count) * math.log1p(-rate)
-        )
-        for count in range(min(failures, trials) + 1)
-    )
-
-
 def rows_needed(budget: float) -> int:
     """The fewest edited rows that can certify a budget, and then only if none is a regression."""
     return math.ceil(math.log(_LEVEL) / math.log1p(-budget))
 
 
 def certified_point(curve: Sequence[Point], budget: float, margin: float = 1.0) -> Point | None:
+    """The most useful threshold whose binomial bound keeps the budget, by edit and by edited row."""
     passed = []
     for multiple in _WALKS:
         for point in (point for point in curve if point.rows >= multiple * rows_needed(budget)):
             counts = (point.regressions, point.edits), (point.regressed_rows, point.rows)
-            if max(chance_of_at_most(*count, budget) for count in counts) > _LEVEL:
+            if max(bdtr(*count, budget) for count in counts) > _LEVEL:
                 break
             if all(failures <= margin * budget * trials for failures, trials in counts):
                 passed.append(point)
@@ -94,7 +81,7 @@ def _likely_keeps(point: Point, budget: float) -> bool:
     for failures, trials in (point.regressions, point.edits), (point.regressed_rows, point.rows):
         seen, expected = failures + _TRUST, risk * trials + _TRUST
         likely = risk * (seen + NormalDist().inv_cdf(CONFIDENCE) * math.sqrt(seen)) / expected
-        if likely > budget or chance_of_at_most(failures - 1, trials, budget) > CONFIDENCE:
+        if likely > budget or (failures and bdtr(failures - 1, trials, budget) > CONFIDENCE):
             return False
     return True
 
@@ -116,6 +103,7 @@ DEFAULT_RISK = 0.1
 
 
 def fingerprint(posteriors: StoredPosteriors) -> str:
+    """A short hash by which a calibration knows the rows that it was fitted on."""
     return hashlib.sha256(posteriors.data.encode()).hexdigest()[:10]
 
 
@@ -146,6 +134,7 @@ class Calibration(Record):
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        """Read a file that `save` wrote."""
         try:
             calibration = cls.model_validate_json(read_text(path))
         except ValidationError as error:
@@ -156,14 +145,17 @@ class Calibration(Record):
         return calibration
 
     def save(self, path: Path) -> None:
+        """Write it as JSON."""
         write_text(path, self.model_dump_json(indent=1) + "\n")
 
     def point(self, risk: float) -> Point | None:
+        """The threshold for this risk budget, or None if none keeps it."""
         if self.certify:
             return certified_point(self.curve, risk, self.margin)
         return plain_point(self.curve, risk * self.margin)
 
     def gate(self, risk: float) -> Gate:
+        """The gate for this risk budget. It only suggests where no threshold keeps it."""
         point = self.point(risk)
         return Gate(
             self.regression, point.threshold if point else None, "" if point else self._why_closed(risk)
@@ -192,4 +184,5 @@ class Calibration(Record):
 
     @property
     def summary(self) -> str:
+        """Its coverage under its own risk budget."""
         return self.coverage(self.risk)

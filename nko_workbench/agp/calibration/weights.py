@@ -31,12 +31,15 @@ _STEPS = {"sound": 0.1, "prior": 0.1, "letter": 0.3, "space": 0.3, "missed": 1.0
 
 @dataclass(frozen=True, eq=False)
 class Case:
+    """A row to fit on, with its posteriors unpacked."""
+
     row: Row
     posteriors: Posteriors
     reference: str
 
 
 def energy(readings: Readings, reference: str) -> float:
+    """The energy score of the drawn readings: their error, less half their spread."""
     drawn = ["".join(pieces).strip() for pieces in zip(*readings.pieces, strict=True)]
     error = cpdist(drawn, [reference] * len(drawn), scorer=Levenshtein.distance).mean()
     spread = cpdist(drawn, [*drawn[1:], drawn[0]], scorer=Levenshtein.distance).mean()
@@ -44,6 +47,7 @@ def energy(readings: Readings, reference: str) -> float:
 
 
 def fit_search(cases: Sequence[Case], analyser: Analyser) -> Weights:
+    """The search weights with the lowest energy score, by coordinate descent on a sample."""
     shuffled = [cases[index] for index in np.random.default_rng(0).permutation(len(cases))]
     sample = shuffled[
         : 1 + np.searchsorted(np.cumsum([len(case.reference) for case in shuffled]), _SEARCH_CHARACTERS)

@@ -41,6 +41,8 @@ def _steps_towards(text: str, guides: Iterable[str]) -> Iterator[str]:
 
 
 class NBest(Lane):
+    """Proposes the text that the drawn readings expect to save most edits."""
+
     name, cannot_hang = "n_best", True
 
     def propose(self, chunk: Chunk) -> Iterator[str]:
@@ -69,6 +71,8 @@ class NBest(Lane):
 
 # %% ../../../nbs/agp/lanes/builtin.ipynb #19c52be2
 class Lexicon(Lane):
+    """Proposes a likely reading made of known words, in place of one with unknown words."""
+
     name, cannot_hang = "lexicon", True
 
     def propose(self, chunk: Chunk) -> Iterator[str]:
@@ -79,6 +83,8 @@ class Lexicon(Lane):
 
 
 class GlossaryLane(Lane):
+    """Proposes the best reading that holds an entry of the user's glossary."""
+
     name, cannot_hang = "glossary", True
 
     def propose(self, chunk: Chunk) -> list[str]:
@@ -89,6 +95,8 @@ class GlossaryLane(Lane):
 
 # %% ../../../nbs/agp/lanes/builtin.ipynb #355b605c
 class CorrectorLane(Lane):
+    """Proposes what a trained corrector writes."""
+
     name = "corrector"
 
     def __init__(self, path: Path) -> None:
@@ -100,6 +108,8 @@ class CorrectorLane(Lane):
 
 
 class LanguageModelLane(Lane):
+    """Proposes the reading that a causal language model and the sound favour together."""
+
     name = "language_model"
     _RIVALS, _WEIGHT = 10, 0.5
 
@@ -120,6 +130,7 @@ class LanguageModelLane(Lane):
 
 
 def load_causal_model(name: str, adapter: str = "") -> CausalModel:
+    """A language model and its optional PEFT adapter, each a folder or a hub name."""
     from nko_workbench.acoustic.hub import model_files
 
     tuned = model_files(adapter, also=["adapter_model.safetensors"]) if adapter else None
@@ -143,6 +154,8 @@ def counterpart(words: tuple[str, ...], stretch: range, other: str) -> str:
 
 
 class SecondRecogniser(Lane):
+    """Proposes what another recogniser wrote in the chunk's place."""
+
     name = "second_recogniser"
 
     def __init__(self, model: str, seconds: float) -> None:
@@ -154,6 +167,7 @@ class SecondRecogniser(Lane):
 
 @hookimpl
 def register_lanes(register: Callable[[Lane], None], settings: Settings) -> None:
+    """Offer the lanes that the settings set up, in fallback order."""
     slow = settings.agp.slow_lane_seconds
     if settings.agp.glossaries:
         register(GlossaryLane())

@@ -31,6 +31,8 @@ _CANDIDATES = 16
 
 
 class Example(Record):
+    """A chunk as a lane sees it, with its reference when it is for training."""
+
     audio_id: str = ""
     chunk: int = 0
     state: State = "uncertain"
@@ -43,6 +45,7 @@ class Example(Record):
 
     @classmethod
     def of(cls, chunk: Chunk) -> Self:
+        """The example for a chunk, with no reference."""
         means = {
             name: sum(getattr(span, name) for span in chunk.spans) / len(chunk.spans) for name in SCALARS
         }
@@ -95,12 +98,15 @@ def inputs(example: Example) -> NDArray[np.float32]:
 
 @dataclass(frozen=True, eq=False)
 class Corrector:
+    """A network of one hidden layer that tags each character with its rewrite."""
+
     tags: Sequence[str]
     arrays: dict[str, NDArray[np.float32]]
     """hidden, hidden_bias, output and output_bias."""
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        """Read a file that `nko train-corrector` wrote."""
         try:
             with safe_open(path, "numpy") as file:  # type: ignore[no-untyped-call,unused-ignore]
                 about = file.metadata()
@@ -116,15 +122,18 @@ class Corrector:
             raise UserError(f"{path} is not a corrector. `nko train-corrector` makes one.") from None
 
     def save(self, path: Path) -> None:
+        """Write it as one safetensors file."""
         about = {"format": str(CORRECTOR_FORMAT), "tags": json.dumps(list(self.tags))}
         with replacing(path) as draft:
             draft.write_bytes(save(self.arrays, about))
 
     @property
     def digest(self) -> str:
+        """A hash of its weights, which is its lane's version."""
         return hashlib.sha256(self.arrays["output"].tobytes()).hexdigest()[:16]
 
     def correct(self, example: Example) -> str:
+        """The example's text, rewritten."""
         hidden = np.maximum(inputs(example) @ self.arrays["hidden"] + self.arrays["hidden_bias"], 0)
         chosen = (hidden @ self.arrays["output"] + self.arrays["output_bias"]).argmax(axis=1)
         parts = (
