@@ -28,6 +28,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from nko_workbench.errors import UserError
+from nko_workbench.messages import Message
 
 # %% ../nbs/files.ipynb #851e8619
 MAX_CHARACTERS = 200_000_000
@@ -40,9 +41,9 @@ def open_text(path: Path) -> Iterator[TextIO]:
         with path.open(encoding="utf-8-sig") as file:
             yield file
     except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8 and try again.") from None
+        raise UserError(Message("file.not_utf8", path=path)) from None
     except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+        raise UserError(Message("file.unreadable", path=path, cause=error.strerror)) from None
 
 
 def read_text(path: Path) -> str:
@@ -95,10 +96,10 @@ def write_text(path: Path, text: str) -> None:
 def refuse_existing(folder: Path) -> None:
     """For a folder that takes long to make: checked before the work, not after it."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UserError(f"{folder} already exists. Choose a new folder, so that nothing is overwritten.")
+        raise UserError(Message("file.folder_exists", folder=folder))
     parent = next(parent for parent in folder.absolute().parents if parent.exists())
     if not (parent.is_dir() and os.access(parent, os.W_OK)):
-        raise UserError(f"Cannot make a folder in {parent}.")
+        raise UserError(Message("file.no_folder", parent=parent))
 
 
 def refuse_overwrite(output: Path | None, inputs: Iterable[Path]) -> None:
