@@ -13,7 +13,8 @@ from nko_workbench.agp.accounting import evaluate
 from nko_workbench.manifests import read_manifest
 from nko_workbench.settings import Settings
 from nko_workbench.training.adaptation import adapt
-from nko_workbench.training.features import FeatureCache, clip_examples
+from nko_workbench.training.examples import clip_examples
+from nko_workbench.training.features import FeatureCache
 from nko_workbench.training.validation import as_transcribed, measure_cer
 
 

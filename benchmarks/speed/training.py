@@ -16,7 +16,8 @@ from nko_workbench.acoustic.recognisers import load_own_model
 from nko_workbench.files import cache_folder
 from nko_workbench.manifests import read_manifest
 from nko_workbench.settings import Settings
-from nko_workbench.training.features import Example, FeatureCache, clip_examples, usable
+from nko_workbench.training.examples import Example, clip_examples, usable
+from nko_workbench.training.features import FeatureCache
 from nko_workbench.training.trainer import Schedule, Trainer
 
 

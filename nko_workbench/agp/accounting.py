@@ -33,17 +33,18 @@ from nko_workbench.agp.edits import accepted, edited
 from nko_workbench.agp.hypothesis import alphabet_of
 from nko_workbench.agp.row import Correction, Record, Row
 from nko_workbench.agp.tally import Ledger, Tally, share
+from nko_workbench.bootstrap import central_interval, resampled_sums
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.spelling import respell
 from nko_workbench.scoring import edit_distance, matched, score, tidy
 from nko_workbench.script.direction import has_nko
 from nko_workbench.script.normal import plain_latin, toned
 
+
 # %% ../../nbs/agp/accounting.ipynb #58c17b32
-_RESAMPLES, _BLOCKS = 2_000, 2_000
-
-
 class Estimate(Record):
+    """A rate, `count` over `out_of`, with its 95% interval. With nothing to count, it has no value."""
+
     value: float | None
     low: float | None = None
     high: float | None = None
@@ -52,20 +53,21 @@ class Estimate(Record):
 
     @classmethod
     def of(cls, counts: ArrayLike, totals: ArrayLike) -> Self:
+        """From a count and a total for each row."""
         rows = np.column_stack([counts, totals]).astype(np.int64)
         count, out_of = rows.sum(axis=0).tolist()
         if not out_of:
             return cls(value=None, count=count)
-        blocks = np.add.reduceat(rows, np.arange(0, len(rows), -(-len(rows) // _BLOCKS)))
-        drawn = np.random.default_rng(0).integers(len(blocks), size=(_RESAMPLES, len(blocks)), dtype=np.int32)
-        above, below = (column[drawn].sum(axis=1) for column in blocks.T)
-        low, high = np.percentile(above[below > 0] / below[below > 0], [2.5, 97.5]).tolist()
+        above, below = resampled_sums(rows).T
+        low, high = central_interval(above[below > 0] / below[below > 0])
         if not count and not above.any():  # Resampling cannot show what was never seen.
             high = 1 - 0.025 ** (1 / out_of)
         return cls(value=count / out_of, low=low, high=high, count=count, out_of=out_of)
 
 
 class Rates(Record):
+    """Character and word error rates, before and after AGP."""
+
     cer_before: Estimate
     cer_after: Estimate
     cer_reduction: Estimate
@@ -77,6 +79,7 @@ class Rates(Record):
 
     @classmethod
     def of(cls, texts: Iterable[Sequence[str]]) -> Self:
+        """From the reference, the text before AGP and the text after it, for each row."""
         counts = []
         for reference, before, after in texts:
             raw = score([reference], [before])
@@ -113,6 +116,7 @@ class Scored:
 
     @cached_property
     def words(self) -> list[str]:
+        """The recogniser's words, before any edit."""
         return self.row.asr.hypothesis.split()
 
     @cached_property
@@ -127,15 +131,19 @@ class Scored:
 
     @cached_property
     def latin(self) -> tuple[str, ...]:
+        """The same three texts, in toneless Latin letters."""
         spelt = {text: self.in_latin(text) for text in set(self.texts)}
         return tuple(spelt[text] for text in self.texts)
 
     def in_latin(self, text: str) -> str:
+        """A text in the row's script, as toneless Latin letters."""
         return plain_latin(text, spelling="phonemic") if self.row.identity.script == "nko" else text.lower()
 
 
 # %% ../../nbs/agp/accounting.ipynb #42799364
 class ConfidenceQuality(Record):
+    """How well word confidence tells right words from wrong ones."""
+
     words: int
     wrong_words: int
     auc: float | None
@@ -145,14 +153,18 @@ class ConfidenceQuality(Record):
 
     @classmethod
     def of(cls, confidences: Sequence[float], rights: Sequence[bool]) -> Self:
+        """From each word's confidence, and whether it is right."""
         confidence, right = np.array(confidences, float), np.array(rights, bool)
-        wrong = np.sort(confidence[~right])
-        below = sum(np.searchsorted(wrong, confidence[right], side).sum() for side in ("left", "right")) / 2
+        auc = None
+        if right.any() and not right.all():
+            from sklearn.metrics import roc_auc_score
+
+            auc = float(roc_auc_score(right, confidence))
         gaps = np.bincount(np.minimum(confidence * 10, 9).astype(int), confidence - right)
         return cls(
             words=len(right),
-            wrong_words=len(wrong),
-            auc=share(float(below), len(wrong) * int(right.sum())),
+            wrong_words=int((~right).sum()),
+            auc=auc,
             calibration_error=share(float(np.abs(gaps).sum()), len(right)),
         )
 
@@ -173,6 +185,8 @@ RULES: dict[str, Rule] = {
 
 
 class Outcome(Record):
+    """What one rule for accepting proposals does to the rows. CER counts Latin letters."""
+
     cer: float | None
     edits: int
     regressions: int
@@ -181,6 +195,7 @@ class Outcome(Record):
 
     @classmethod
     def of(cls, scored: Sequence[Scored], rule: Rule) -> Self:
+        """Apply the rule to the proposals that the rows record."""
         errors = chars = 0
         deltas, row_deltas = list[int](), list[int]()
         for each in scored:
@@ -211,11 +226,14 @@ MOST_HALLUCINATION = 0.05
 
 
 class Release(Record):
+    """Whether the corrections are shown to help within the risk budget, and why or why not."""
+
     go: bool
     reasons: tuple[str, ...]
 
     @classmethod
     def of(cls, scored: Sequence[Scored], budget: float) -> Self:
+        """Judge the rows. `budget` is the share of edits, and of edited rows, that may be regressions."""
         counted = [each for each in scored if not _why_not_counted(each.row)]
         left_out = sorted({why for each in scored if (why := _why_not_counted(each.row))})
         notes = [f"{len(scored) - len(counted)} rows do not count: {'; '.join(left_out)}"] if left_out else []
@@ -260,6 +278,8 @@ def _why_not_counted(row: Row) -> str:
 
 # %% ../../nbs/agp/accounting.ipynb #06e74846
 class Latency(Record):
+    """How often a lane was asked, how often it gave no answer, and how long it took."""
+
     calls: int
     failed: int
     timed_out: int
@@ -268,6 +288,8 @@ class Latency(Record):
 
 
 class Report(Record):
+    """All that `nko evaluate` says about a set of rows."""
+
     rows: int
     rows_with_reference: int
     latin: Rates
@@ -315,6 +337,7 @@ def _toned_cer(rows: Iterable[Row]) -> Estimate:
 
 
 def evaluate(rows: Iterable[Row], tones: bool = False) -> Report:
+    """Score rows against their references. With `tones`, the written text is scored too."""
     rows, ledger, scored = list(rows), Ledger(), []
     confidences, rights = list[float](), list[bool]()
     for row in rows:

@@ -13,12 +13,16 @@ from typing import NamedTuple
 
 from scipy.cluster.hierarchy import DisjointSet
 
+from nko_workbench.splits import grouped, hold_out
+
 # %% ../../nbs/corpus/splits.ipynb #9c803e54
 SPLITS = ("train", "validation", "test")
 _MOST_LOST = 3  # Seconds that may be left out for each second wanted in a held-out split.
 
 
 class Item(NamedTuple):
+    """A row, with what ties it to other rows."""
+
     id: str
     seconds: float
     speaker: str | None
@@ -26,14 +30,8 @@ class Item(NamedTuple):
     """Every name of the place that it comes from: its episode and its file."""
 
 
-def _hold_out(groups: Iterable[Sequence[Item]], wanted: float) -> list[Item]:
-    """Whole groups, in an order that looks random but never changes, up to about the seconds wanted."""
-    taken, seconds = list[Item](), 0.0
-    for group in sorted(groups, key=lambda group: sha256(group[0].id.encode()).digest()):
-        size = sum(item.seconds for item in group)
-        if seconds < wanted and seconds + size <= 3 * wanted:
-            taken, seconds = [*taken, *group], seconds + size
-    return taken
+def _seconds(items: Iterable[Item]) -> float:
+    return sum(item.seconds for item in items)
 
 
 def _cheapest_speakers(items: Sequence[Item], place: dict[str, str], wanted: float) -> list[Item]:
@@ -43,7 +41,7 @@ def _cheapest_speakers(items: Sequence[Item], place: dict[str, str], wanted: flo
         spoken[item.speaker].append(item)
         length[place[item.id]] += round(item.seconds * 1000)
     spoken.pop(None, None)
-    own = {name: sum(item.seconds for item in rows) for name, rows in spoken.items()}
+    own = {name: _seconds(rows) for name, rows in spoken.items()}
     places = {name: {place[item.id] for item in rows} for name, rows in spoken.items()}
     taken, used, seconds = list[Item](), set[str](), 0.0
     for name in sorted(
@@ -67,13 +65,13 @@ def assign_splits(items: Sequence[Item], share: float, ties: Iterable[Sequence[s
     for item in items:
         if item.speaker:
             episodes.merge(place[item.id], first_place.setdefault(item.speaker, place[item.id]))
-    wanted, splits, rest = share * sum(item.seconds for item in items), dict[str, str](), list(items)
+    wanted, splits, rest = share * _seconds(items), dict[str, str](), list(items)
     for split in ("test", "validation"):
-        families = defaultdict(list)
-        for item in rest:
-            families[episodes[place[item.id]]].append(item)
-        taken = _hold_out(families.values(), wanted) if len(families) > 1 else []
-        if sum(item.seconds for item in taken) < wanted / 2:
+        families = grouped(rest, lambda item: episodes[place[item.id]])
+        # An order that looks random but never changes.
+        families.sort(key=lambda family: sha256(family[0].id.encode()).digest())
+        taken = hold_out(families, wanted, 3 * wanted, _seconds)[0] if len(families) > 1 else []
+        if _seconds(taken) < wanted / 2:
             taken = max(taken, _cheapest_speakers(rest, place, wanted), key=len)
         used = {place[item.id] for item in taken}
         if remaining := [item for item in rest if place[item.id] not in used]:

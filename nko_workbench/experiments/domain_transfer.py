@@ -25,10 +25,11 @@ from nko_workbench.corpus.store import Corpus
 from nko_workbench.errors import UserError
 from nko_workbench.experiments.harness.matrix import CONSENSUS_ARMS, Cell, trained
 from nko_workbench.experiments.harness.sounds import scored
-from nko_workbench.experiments.harness.speech import REDRAWN_TEST, redrawn, split_of
+from nko_workbench.experiments.harness.speech import REDRAWN_TEST, split_of
 from nko_workbench.experiments.harness.study import Study
 from nko_workbench.manifests import Clip, write_manifest
 from nko_workbench.settings import Settings
+from nko_workbench.splits import random_split
 from nko_workbench.workbench import Workbench
 
 # %% ../../nbs/experiments/domain_transfer.ipynb #0821ca29
@@ -80,7 +81,7 @@ def _ingested(study: Study, trial: _Trial) -> pd.DataFrame:
     )
     examples = [
         row["nko"]
-        for row in redrawn(split_of(study).tests[domain.test], 0, 0, speech.seed)[0][: domain.clips]
+        for row in random_split(split_of(study).tests[domain.test], 0, 0, speech.seed)[0][: domain.clips]
     ]
     settings = study.settings.override({"corpus.second_model": trial.second.folder(study)})
     with tempfile.TemporaryDirectory() as name:

@@ -17,10 +17,10 @@ from nko_workbench.acoustic.head import Head
 from nko_workbench.acoustic.recognisers import load_own_model
 from nko_workbench.experiments.harness.matrix import applied_model
 from nko_workbench.experiments.harness.sounds import scored
-from nko_workbench.experiments.harness.speech import redrawn
 from nko_workbench.experiments.harness.study import Study
+from nko_workbench.splits import random_split
 from nko_workbench.training.adaptation import Teacher
-from nko_workbench.training.features import Example, clip_examples, usable
+from nko_workbench.training.examples import Example, clip_examples, usable
 from nko_workbench.training.self_training import SpeakerLearner
 from nko_workbench.training.validation import as_transcribed, predict
 
@@ -57,7 +57,7 @@ class _Course(NamedTuple):
 def _follow(study: Study, course: _Course) -> pd.DataFrame:
     applied, model = study.profile.applied, load_own_model(applied_model(study), study.settings)
     examples = usable(clip_examples(study.clips(applied.speaker)), model.alphabet)
-    stream, _, test = redrawn(
+    stream, _, test = random_split(
         [as_transcribed(e, study.settings) for e in examples], 0, 0.5, study.profile.speech.seed
     )
     random.Random(course.seed).shuffle(stream)

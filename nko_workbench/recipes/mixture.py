@@ -21,7 +21,7 @@ from nko_workbench.manifests import Clip
 from nko_workbench.recipes.pronunciation import with_dropped_sounds
 from nko_workbench.recipes.splicing import SplicedVoice
 from nko_workbench.recipes.synthesis import Prompts
-from nko_workbench.training.features import Example, joined
+from nko_workbench.training.examples import Example, joined
 from nko_workbench.training.labels import label
 
 

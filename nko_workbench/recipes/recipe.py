@@ -42,7 +42,8 @@ from nko_workbench.recipes.synthesis import Prompts, synthesise
 from nko_workbench.recipes.voices import Espeak, Kokoro, Piper, Synthesiser
 from nko_workbench.settings import Settings
 from nko_workbench.training.catalogue import data_set
-from nko_workbench.training.features import Example, FeatureCache, clip_examples, name_left_out, varied
+from nko_workbench.training.examples import Example, clip_examples, name_left_out, varied
+from nko_workbench.training.features import FeatureCache
 from nko_workbench.training.labels import label
 from nko_workbench.training.runs import checkpoint_path
 from nko_workbench.training.trainer import Schedule, Trainer, standardise

@@ -23,15 +23,9 @@ from nko_workbench.errors import UserError
 from nko_workbench.files import refuse_existing
 from nko_workbench.manifests import Clip
 from nko_workbench.settings import Settings
-from nko_workbench.training.features import (
-    Example,
-    FeatureCache,
-    clip_examples,
-    joined,
-    name_left_out,
-    usable,
-    varied,
-)
+from nko_workbench.splits import deal
+from nko_workbench.training.examples import Example, clip_examples, joined, name_left_out, usable, varied
+from nko_workbench.training.features import FeatureCache
 from nko_workbench.training.saving import REHEARSAL_FILE, learned_by, publish
 from nko_workbench.training.trainer import Schedule, Trainer
 from nko_workbench.training.validation import (
@@ -58,12 +52,15 @@ _SCHEDULE = Schedule(
 
 @dataclass(frozen=True)
 class Adaptation:
+    """What adapting achieved, measured on clips while they were held out."""
+
     cer_before: float
     cer_after: float
     held_out_clips: int
 
     @property
     def summary(self) -> str:
+        """The result as a sentence."""
         return (
             f"Adapting took the character error rate from {self.cer_before:.1%} to {self.cer_after:.1%} "
             f"on {self.held_out_clips} of your clips while they were held out."
@@ -80,10 +77,8 @@ def _rehearsal(model: Model, cache: FeatureCache) -> list[Example]:
         for start in range(0, len(samples) - length, length)
     ]
     cache.fill(pieces)
-    return [
-        replace(piece, label=heard.greedy())
-        for piece, heard in predict(model.head, pieces, cache, model.alphabet)
-    ]
+    predictions = predict(model.head, pieces, cache, model.alphabet)
+    return [replace(piece, label=posteriors.greedy()) for piece, posteriors in predictions]
 
 
 def _lessons(examples: Sequence[Example], all_seconds: float) -> list[Example]:
@@ -112,42 +107,35 @@ class Teacher:
         return lessons
 
     def taught(self, lessons: Sequence[list[Example]], seed: int = 0) -> Head:
+        """A copy of the head, trained on these lessons and on the rehearsal recording."""
         head, examples = copy.deepcopy(self.model.head), [*chain(*lessons), *self.rehearsal]
-        Trainer(
-            head, self.model.alphabet, examples, self.cache, replace(_SCHEDULE, seed=seed), self.device
-        ).fit()
+        schedule = replace(_SCHEDULE, seed=seed)
+        Trainer(head, self.model.alphabet, examples, self.cache, schedule, self.device).fit()
         return head
 
 
 # %% ../../nbs/training/adaptation.ipynb #035b6cf6
 def _folds(examples: Sequence[Example]) -> list[list[Example]]:
     """Clips with the same text stay together."""
-    texts = sorted({example.label for example in scorable(examples)} - {""})
-    if len(texts) < _FOLDS:
+    fold = deal((example.label for example in scorable(examples) if example.label), _FOLDS, seed=0)
+    if len(fold) < _FOLDS:
         raise UserError(f"Adapting needs at least {_FOLDS} different texts with no unspelt stretch.")
-    random.Random(0).shuffle(texts)
-    fold = {text: position % _FOLDS for position, text in enumerate(texts)}
-    return [
-        [example for example in examples if fold.get(example.label, 0) == number] for number in range(_FOLDS)
-    ]
+    return [[each for each in examples if fold.get(each.label, 0) == number] for number in range(_FOLDS)]
 
 
 def adapt(clips: Sequence[Clip], output: Path, settings: Settings) -> Adaptation:
     """Fine-tune the model that the settings name. Raises UserError, and saves nothing, if that makes it worse."""
     refuse_existing(output)
     splits = by_split(clips)
-    name_left_out(
-        [clip.id for clip in splits["validation"] + splits["test"]], "of the validation and test splits"
-    )
-    clips = splits["train"]
+    clips, held = splits["train"], splits["validation"] + splits["test"]
+    name_left_out([clip.id for clip in held], "of the validation and test splits")
     if (count := sum(bool(clip.text) for clip in clips)) < FEWEST_CLIPS:
         raise UserError(
             f"Adapting needs at least {FEWEST_CLIPS} clips with their text, and there are {count}."
         )
     model = load_own_model(settings.model.name, settings)
-    examples = [
-        as_transcribed(e, settings) for e in usable(clip_examples(clips, model.config.script), model.alphabet)
-    ]
+    examples = usable(clip_examples(clips, model.config.script), model.alphabet)
+    examples = [as_transcribed(example, settings) for example in examples]
     learned = learned_by(model)
     new = dict.fromkeys(example for example in examples if example.fingerprint not in learned)
     if len(new) < min(FEWEST_CLIPS, len(examples)):
@@ -158,16 +146,17 @@ def adapt(clips: Sequence[Clip], output: Path, settings: Settings) -> Adaptation
     folds, teacher = _folds(examples), Teacher(model, settings)
     lessons, cache = teacher.lessons(*folds), teacher.cache
 
-    heard: list[Prediction] = []
+    predicted: list[Prediction] = []
     for number, fold in enumerate(folds):
         _log.info("Trying it on part %d of %d.", number + 1, _FOLDS)
         head = teacher.taught(lessons[:number] + lessons[number + 1 :])
-        heard += predict(head, [example for example in fold if example in new], cache, model.alphabet)
-    result = Adaptation(measure_cer(model.head, list(new), cache, model.alphabet), cer_of(heard), len(heard))
+        predicted += predict(head, [example for example in fold if example in new], cache, model.alphabet)
+    before = measure_cer(model.head, list(new), cache, model.alphabet)
+    result = Adaptation(before, cer_of(predicted), len(predicted))
     if result.cer_after > result.cer_before:
         raise UserError(
             f"{result.summary} That is worse, so nothing was saved. Check the texts, or add more clips."
         )
     model.head = teacher.taught(lessons)
-    publish(model, output, settings, examples, heard, result.summary)
+    publish(model, output, settings, examples, predicted, result.summary)
     return result

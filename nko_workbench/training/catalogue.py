@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from filelock import FileLock
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ValidationError
 from tqdm.auto import tqdm
 
 from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, file_hash, read_audio
@@ -37,8 +37,9 @@ _log = logging.getLogger(__name__)
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
-class HubSource(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+class HubSource(BaseModel, extra="forbid"):
+    """Where a data set is on the Hugging Face hub, and what its columns are called."""
+
     repository: str
     config: str
     text_column: str
@@ -46,8 +47,9 @@ class HubSource(BaseModel):
     hours: float
 
 
-class DataSet(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+class DataSet(BaseModel, extra="forbid"):
+    """One file of `data_manifests/`: the origin and licence of a data set, and where its files lie."""
+
     title: str
     origin: str
     revision: str
@@ -61,9 +63,11 @@ class DataSet(BaseModel):
 
     @property
     def citation(self) -> str:
+        """The credit, as a model card gives it."""
         return f"{self.title}. {self.credit}. {self.licence}. {self.origin}"
 
     def file(self, data: Path, name: str = "manifest.jsonl") -> Path:
+        """One of its files in the data folder. A copy that differs from the published one gets a warning."""
         path = data / (self.folder or "") / name
         if not path.is_file():
             raise UserError(f"{path} is missing. It comes from {self.origin}")
@@ -73,10 +77,12 @@ class DataSet(BaseModel):
 
 
 def data_set_names() -> list[str]:
+    """The names that `data_set` knows."""
     return sorted(path.stem for path in packaged("data_manifests").glob("*.toml"))
 
 
 def read_toml(path: Path, kind: type[_Model]) -> _Model:
+    """A TOML file, checked against a pydantic model."""
     try:
         return kind.model_validate(tomllib.loads(read_text(path)))
     except tomllib.TOMLDecodeError as error:
@@ -88,9 +94,8 @@ def read_toml(path: Path, kind: type[_Model]) -> _Model:
 
 def data_set(name: str) -> DataSet:
     """By its name in `data_manifests/`, or from a TOML file of the same form."""
-    return read_toml(
-        Path(name) if name.lower().endswith(".toml") else packaged("data_manifests") / f"{name}.toml", DataSet
-    )
+    is_file = name.lower().endswith(".toml")
+    return read_toml(Path(name) if is_file else packaged("data_manifests") / f"{name}.toml", DataSet)
 
 
 # %% ../../nbs/training/catalogue.ipynb #7abbd14d
@@ -118,6 +123,7 @@ def _streamed(source: DataSet, hub: HubSource, split: str) -> Iterator[dict[str,
 
 
 def hub_clips(source: DataSet, split: str, max_hours: float | None = None) -> list[Clip]:
+    """The clips of one split of a data set on the hub. The first call downloads them."""
     if (hub := source.hub) is None:
         raise UserError(f"{source.title} is not on the hub. Give its manifest instead.")
     identity = hashlib.sha256(f"{hub.model_dump_json()}{source.revision}".encode()).hexdigest()[:8]
@@ -153,9 +159,8 @@ def _fetched(
         return replace(clip, duration=seconds, speaker=speaker, language=source.language)
 
     clips, hours = [], 0.0
-    for clip in tqdm(
-        ordered_map(kept, enumerate(_streamed(source, hub, split))), split, disable=None, leave=False
-    ):
+    fetching = ordered_map(kept, enumerate(_streamed(source, hub, split)))
+    for clip in tqdm(fetching, split, disable=None, leave=False):
         if clip:
             clips.append(clip)
             hours += (clip.duration or 0) / 3600

@@ -22,6 +22,8 @@ from nko_workbench.files import replacing
 
 # %% ../../nbs/training/checkpoint.ipynb #ec1ab4c7
 class Epoch(NamedTuple):
+    """One pass over the examples: its mean loss, and the validation CER after it."""
+
     number: int
     loss: float
     cer: float
@@ -39,11 +41,13 @@ class Progress:
 
     @torch.no_grad()
     def average_in(self, share: float) -> None:
+        """Count a step, and move the average so that it spans about this share of the steps so far."""
         self.steps += 1
         for average, live in zip(self.average.parameters(), self.head.parameters(), strict=True):
             average.lerp_(live, 1 / max(share * self.steps, 1))
 
     def end_epoch(self, loss: float, cer: float) -> Epoch:
+        """Record an epoch, and keep its average if that is the best so far."""
         self.history.append(Epoch(len(self.history) + 1, loss, cer))
         if not self.stalled_for:
             self.best.load_state_dict(self.average.state_dict())
@@ -56,6 +60,7 @@ class Progress:
         return len(self.history) - best.number if best else 0
 
     def save(self, path: Path) -> None:
+        """Write a checkpoint, whole or not at all."""
         tensors = dict(self._weights.state_dict())
         for index, state in self.optimiser.state_dict()["state"].items():
             tensors |= {f"optimiser.{index}.{name}": value for name, value in state.items()}
@@ -63,6 +68,7 @@ class Progress:
             save_file(tensors, draft, {"history": json.dumps(self.history), "steps": str(self.steps)})
 
     def load(self, path: Path) -> None:
+        """Go on from a checkpoint."""
         tensors, optimiser = load_file(path), self.optimiser.state_dict()
         for key in [key for key in tensors if key.startswith("optimiser.")]:
             _, index, name = key.split(".")

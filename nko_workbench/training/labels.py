@@ -87,5 +87,6 @@ def _spelt(text: str, language: str | None, script: str) -> str:
 
 # %% ../../nbs/training/labels.ipynb #459facb4
 def label(text: str, language: str | None = None, script: str = "nko") -> str:
+    """What a head that writes `script` should put out for this transcript."""
     parts = [_spelt(part, language, script) for part in spelt_stretches(text)]
     return f" {ANYTHING} ".join(parts).strip()

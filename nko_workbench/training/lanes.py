@@ -27,6 +27,7 @@ _log = logging.getLogger(__name__)
 
 
 def read_examples(path: Path) -> list[Example]:
+    """The examples in a file from `nko examples`."""
     examples, problems = [], list[tuple[int, str]]()
     for number, record in read_json_lines(path, problems):
         try:
@@ -45,6 +46,7 @@ _HIDDEN = 48
 
 
 def train_corrector(examples: Sequence[Example], epochs: int = 8) -> Corrector:
+    """A small network that learns to rewrite each example's candidate as its reference."""
     from scipy.sparse import csr_array, vstack
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.neural_network import MLPClassifier

@@ -24,14 +24,14 @@ def frames_needed(label: str) -> int:
 
 
 # %% ../../nbs/training/loss.ipynb #996f9702
-_CREDIT = (
-    1.0,
-    0.4,
-)  # With full credit for the open reading too, the head comes to hear every e and o as open.
+# With full credit for the open reading too, the head comes to write every e and o as open.
+_CREDIT = (1.0, 0.4)
 _FREE_WHEN_BORROWED = " \u07efߴ"
 
 
 class Loss:
+    """CTC for labels that may hold wildcards and open vowels."""
+
     def __init__(self, alphabet: Alphabet) -> None:
         either = READINGS if alphabet.script == "nko" else {}
         self.ids = {symbol: index for index, symbol in enumerate([*alphabet.symbols, *either, ANYTHING])}
@@ -49,9 +49,8 @@ class Loss:
     ) -> Tensor:
         """The negative log-likelihood of each label."""
         with torch.autocast(log_probs.device.type, enabled=False):
-            pooled = (
-                log_probs.exp() @ self.pooling[torch.tensor(borrowed).long()].to(log_probs.device) + 1e-20
-            )
+            pooling = self.pooling[torch.tensor(borrowed).long()].to(log_probs.device)
+            pooled = log_probs.exp() @ pooling + 1e-20
         # torch's CTC gradient is right only for rows that sum to one, so the excess is taken out and put back.
         excess = pooled.sum(-1).log()
         targets = torch.tensor([self.ids[symbol] for symbol in "".join(labels)], dtype=torch.long)
@@ -63,6 +62,5 @@ class Loss:
             self.blank,
             reduction="none",
         )
-        return losses - (
-            excess * (torch.arange(excess.shape[1], device=excess.device) < frames[:, None])
-        ).sum(1)
+        within = torch.arange(excess.shape[1], device=excess.device) < frames[:, None]
+        return losses - (excess * within).sum(1)

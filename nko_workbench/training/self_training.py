@@ -30,18 +30,15 @@ def confident_label(posteriors: Posteriors) -> str:
     """The greedy text, with a wildcard for each word that has a doubtful letter."""
     best, sure = posteriors.log_probs.argmax(axis=1), np.exp(posteriors.log_probs.max(axis=1))
     starts = np.flatnonzero(np.diff(best, prepend=-1))
-    text = "".join(
-        symbol if certainty >= _CONFIDENT or not symbol.strip() else ANYTHING
-        for symbol, certainty in zip(
-            (posteriors.alphabet.symbols[index] for index in best[starts]),
-            np.maximum.reduceat(sure, starts),
-            strict=True,
-        )
-    )
+    symbols = [posteriors.alphabet.symbols[index] for index in best[starts]]
+    pairs = zip(symbols, np.maximum.reduceat(sure, starts), strict=True)
+    text = "".join(symbol if peak >= _CONFIDENT or not symbol.strip() else ANYTHING for symbol, peak in pairs)
     return " ".join(ANYTHING if ANYTHING in word else word for word in text.split())
 
 
 class SpeakerLearner:
+    """Recognises with a copy of a model's head, which learns from each utterance."""
+
     def __init__(self, model: object) -> None:
         if not isinstance(model, Model):
             raise UserError(
@@ -58,6 +55,7 @@ class SpeakerLearner:
         self.chance = torch.Generator().manual_seed(0)
 
     def for_speaker(self, speaker: object) -> Callable[[Samples], Posteriors]:
+        """A function that recognises an utterance and then learns from it. A new speaker starts afresh."""
         if speaker != self.speaker:
             self._reset(speaker)
         return self._recognise

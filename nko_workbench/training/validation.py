@@ -6,7 +6,7 @@
 __all__ = [
     "Prediction",
     "by_split",
-    "hold_out",
+    "validation_split",
     "as_transcribed",
     "scorable",
     "predict",
@@ -15,10 +15,9 @@ __all__ = [
 ]
 
 # %% ../../nbs/training/validation.ipynb #8860ffd9
-import random
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 from nko_workbench.acoustic.head import Head
 from nko_workbench.acoustic.model import head_posteriors
@@ -30,7 +29,9 @@ from nko_workbench.manifests import Clip
 from nko_workbench.scoring import score
 from nko_workbench.script.normal import plain_latin
 from nko_workbench.settings import Settings
-from nko_workbench.training.features import Example, FeatureCache
+from nko_workbench.splits import grouped, hold_out, shuffled
+from nko_workbench.training.examples import Example
+from nko_workbench.training.features import FeatureCache
 from nko_workbench.training.labels import ANYTHING, E_OR_OPEN_E, O_OR_OPEN_O, is_borrowed
 
 # %% ../../nbs/training/validation.ipynb #224a7c58
@@ -45,21 +46,17 @@ def by_split(clips: Sequence[Clip]) -> dict[str, list[Clip]]:
     return parts if parts["train"] else {"train": list(clips), "validation": [], "test": []}
 
 
-def hold_out(
+def validation_split(
     examples: Sequence[Example], share: float, seed: int
 ) -> tuple[list[Example], list[Example], str]:
     """The training part, the held-out part, and in words what was held out."""
-    speakers, texts = defaultdict(list), defaultdict(list)
-    for example in examples:
-        speakers[example.speaker].append(example)
-        texts[example.label].append(example)
-    wanted = max(round(share * len(examples)), 1)
-    for groups, kind in ((speakers, "other speakers"), (texts, "other clips of the same speakers")):
-        held: list[Example] = []
-        for group in random.Random(seed).sample(list(groups.values()), len(groups)):
-            if len(held) < wanted and len(held) + len(group) <= min(2 * wanted, len(examples) - 1):
-                held += group
-        if 2 * len(held) >= wanted and (groups is texts or None not in speakers):
+    wanted, ways = max(round(share * len(examples)), 1), {"label": "other clips of the same speakers"}
+    if all(example.speaker is not None for example in examples):
+        ways = {"speaker": "other speakers"} | ways
+    for field, kind in ways.items():
+        groups = shuffled(grouped(examples, attrgetter(field)), seed)
+        held, _ = hold_out(groups, wanted, most=min(2 * wanted, len(examples) - 1))
+        if 2 * len(held) >= wanted:
             kept = set(held)
             return [example for example in examples if example not in kept], held, kind
     raise UserError("There are too few different clips to hold some out for validation.")
@@ -76,7 +73,7 @@ def _as_scored(text: str, language: str | None, alphabet: Alphabet) -> str:
 
 
 def as_transcribed(example: Example, settings: Settings) -> Example:
-    """Without the silence at its ends, as `nko transcribe` would hear it."""
+    """Without the silence at its ends, as `nko transcribe` would give it to the model."""
 
     def sound() -> Samples:
         speech = speech_within(samples := example.sound(), settings)
@@ -86,6 +83,7 @@ def as_transcribed(example: Example, settings: Settings) -> Example:
 
 
 def scorable(examples: Iterable[Example]) -> list[Example]:
+    """The examples whose label spells all that is said."""
     return [example for example in examples if ANYTHING not in example.label]
 
 
@@ -95,12 +93,14 @@ Prediction = tuple[Example, Posteriors]
 def predict(
     head: Head, examples: Sequence[Example], cache: FeatureCache, alphabet: Alphabet
 ) -> Iterator[Prediction]:
+    """Each scorable example, with the posteriors that this head gives for it."""
     return ((example, head_posteriors(head, cache(example), alphabet)) for example in scorable(examples))
 
 
-def cer_of(heard: Iterable[Prediction]) -> float:
+def cer_of(predictions: Iterable[Prediction]) -> float:
+    """The character error rate of the predictions' greedy texts."""
     references, hypotheses = [], []
-    for example, posteriors in heard:
+    for example, posteriors in predictions:
         references.append(_as_scored(example.label, example.language, posteriors.alphabet))
         hypotheses.append(_as_scored(posteriors.greedy(), example.language, posteriors.alphabet))
     result = score(references, hypotheses)
@@ -108,4 +108,5 @@ def cer_of(heard: Iterable[Prediction]) -> float:
 
 
 def measure_cer(head: Head, examples: Sequence[Example], cache: FeatureCache, alphabet: Alphabet) -> float:
+    """A head's character error rate on the scorable examples."""
     return cer_of(predict(head, examples, cache, alphabet))

@@ -5,8 +5,9 @@ import pytest
 from nko_workbench.experiments.compositional import word_errors
 from nko_workbench.experiments.harness.profile import read_profile
 from nko_workbench.experiments.harness.sounds import for_the_bridge, phonemes, scored
-from nko_workbench.experiments.harness.speech import redrawn, without_some_words
+from nko_workbench.experiments.harness.speech import without_some_words
 from nko_workbench.experiments.harness.statistics import Claim, Measure
+from nko_workbench.splits import random_split
 from nko_workbench.training.labels import label
 
 
@@ -95,7 +96,7 @@ def test_every_edit_goes_to_one_word():
 def test_the_full_profile_is_the_source_recipe():
     profile = read_profile("full")
     speech, training = profile.speech, profile.training
-    parts = redrawn(range(290_596), speech.validation_share, speech.test_share, speech.seed)
+    parts = random_split(range(290_596), speech.validation_share, speech.test_share, speech.seed)
     assert [len(part) for part in parts] == [232_476, 29_060, 29_060] and len(set().union(*parts)) == 290_596
     assert (training.learning_rates, training.batch_clips, training.seeds[0]) == ([3e-4], 32, 42)
     assert (training.model.encoder.name, training.model.head.stride) == ("openai/whisper-large-v3", 4)

@@ -22,10 +22,11 @@ from nko_workbench.manifests import read_manifest
 from nko_workbench.script.normal import phonemic
 from nko_workbench.settings import Settings
 from nko_workbench.training.catalogue import data_set, data_set_names, hub_clips
-from nko_workbench.training.features import FeatureCache, clip_examples
+from nko_workbench.training.examples import clip_examples
+from nko_workbench.training.features import FeatureCache
 from nko_workbench.training.runs import train
 from nko_workbench.training.trainer import Schedule, Trainer
-from nko_workbench.training.validation import hold_out
+from nko_workbench.training.validation import validation_split
 
 SETTINGS = Settings.load().override({"training.batch_seconds": 4, "training.learning_rate": 0.003})
 
@@ -96,9 +97,9 @@ def test_the_cache_keeps_to_its_limit(spoken, tmp_path, monkeypatch, caplog):
 
 def test_validation_shares_no_speaker_or_else_no_text(spoken):
     examples = clip_examples(read_manifest(spoken))
-    training, held, _ = hold_out(examples, 0.2, seed=0)
+    training, held, _ = validation_split(examples, 0.2, seed=0)
     assert not {e.speaker for e in training} & {e.speaker for e in held}
-    training, held, _ = hold_out([replace(e, speaker="one") for e in examples], 0.2, seed=0)
+    training, held, _ = validation_split([replace(e, speaker="one") for e in examples], 0.2, seed=0)
     assert held
     assert not {e.label for e in training} & {e.label for e in held}
 

@@ -17,7 +17,6 @@ __all__ = [
 
 # %% ../../../nbs/agp/calibration/fitting.ipynb #22cd7b1b
 import logging
-import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -38,6 +37,7 @@ from nko_workbench.evidence.readings import Readings
 from nko_workbench.evidence.scalars import Measures, measure
 from nko_workbench.evidence.search import Weights
 from nko_workbench.scoring import edit_distance, matched
+from nko_workbench.splits import deal
 
 # %% ../../../nbs/agp/calibration/fitting.ipynb #76fda121
 _log = logging.getLogger(__name__)
@@ -130,11 +130,11 @@ def fit_regression(trials: Iterable[Trial], judged: bool) -> Logistic:
 
 
 def cross_fitted_risks(trials: Sequence[Trial], judged: bool) -> list[list[float]]:
-    groups = sorted({trial.group for trial in trials})
-    if len(groups) > 2:
-        folds = [groups.index(trial.group) % _FOLDS for trial in trials]
-    else:  # Too few speakers to hold one out. Recordings of the same text at least stay together.
-        folds = [zlib.crc32(trial.reference.encode()) % _FOLDS for trial in trials]
+    groups = [trial.group for trial in trials]
+    if len(set(groups)) <= 2:  # Too few speakers to hold one out. The same text at least stays together.
+        groups = [trial.reference for trial in trials]
+    fold_of = deal(groups, _FOLDS)
+    folds = [fold_of[group] for group in groups]
     models = {
         fold: fit_regression((trial for trial, own in zip(trials, folds, strict=True) if own != fold), judged)
         for fold in set(folds)

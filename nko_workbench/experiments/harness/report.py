@@ -16,9 +16,9 @@ import pandas as pd
 from jinja2 import Environment
 from markdown_it import MarkdownIt
 
+from nko_workbench.bootstrap import CONFIDENCE, DRAWS
 from nko_workbench.experiments.harness.needs import NOTEBOOKS
 from nko_workbench.experiments.harness.section import RESULTS
-from nko_workbench.experiments.harness.statistics import CONFIDENCE, DRAWS
 from nko_workbench.experiments.harness.study import Study
 from nko_workbench.files import packaged, read_json, read_text, write_text
 

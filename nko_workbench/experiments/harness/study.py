@@ -10,15 +10,13 @@ import hashlib
 import json
 import logging
 import multiprocessing
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
 import pandas as pd
-from joblib import Parallel, delayed
 
 from nko_workbench.acoustic.model import chosen_device, on_one_core
 from nko_workbench.audio.reading import file_hash
@@ -26,15 +24,13 @@ from nko_workbench.errors import UserError
 from nko_workbench.experiments.harness.profile import Profile, read_profile
 from nko_workbench.files import read_json, read_text, replacing, write_text
 from nko_workbench.manifests import Clip, read_manifest
-from nko_workbench.parallel import cores
+from nko_workbench.parallel import cores, process_map
 from nko_workbench.settings import Settings
 from nko_workbench.training.catalogue import data_set, hub_clips
 
 # %% ../../../nbs/experiments/harness/study.ipynb #7e04cc4c
 _Cell = TypeVar("_Cell")
 _log = logging.getLogger(__name__)
-# joblib takes a worker's compiled kernels for a leak, and starts a new worker. No work is lost.
-warnings.filterwarnings("ignore", "A worker stopped while some jobs")
 
 
 def _work(job: Callable[["Study", _Cell], object], study: "Study", cell: _Cell) -> _Cell:
@@ -45,26 +41,37 @@ def _work(job: Callable[["Study", _Cell], object], study: "Study", cell: _Cell) 
     return cell
 
 
+def _keep(job: Callable[..., pd.DataFrame], paths: dict[_Cell, Path], study: "Study", cell: _Cell) -> None:
+    with replacing(paths[cell]) as draft:
+        job(study, cell).to_json(draft, orient="records", lines=True, force_ascii=False)
+
+
 @dataclass(frozen=True)
 class Study:
+    """One run of the paper: its profile, the folder of its data, and the folder of its results."""
+
     profile_name: str
     data: Path
     folder: Path
 
     @cached_property
     def profile(self) -> Profile:
+        """The speech, the model and the budget."""
         return read_profile(self.profile_name)
 
     @cached_property
     def settings(self) -> Settings:
+        """The settings, with the profile's changes."""
         return Settings.load().override(self.profile.settings)
 
     @property
     def seeds(self) -> list[int]:
+        """Each arm is trained once with each of these."""
         return self.profile.training.seeds
 
     @property
     def processes(self) -> int:
+        """How many cells run side by side. On a GPU, one."""
         return (self.profile.training.processes or cores()) if chosen_device(self.settings) == "cpu" else 1
 
     def pin(self, name: str, facts: object) -> None:
@@ -76,39 +83,44 @@ class Study:
             raise UserError(f"{self.folder} was started with another {name}. Give a new folder with -o.")
 
     def pinned(self) -> dict[str, dict[str, object]]:
+        """All that `pin` has recorded, by name."""
         return {path.stem: read_json(path) for path in sorted((self.folder / "inputs").glob("[!.]*.json"))}
 
     @cache  # noqa: B019 (a process has one study, for as long as it lives)
     def clips(self, source: str) -> list[Clip]:
+        """The clips of a data set, which is pinned. `NAME:test` is a hub set's test split."""
         name, split = source.removesuffix(":test"), "test" if source.endswith(":test") else "train"
         described, label = data_set(name), Path(name).stem + "-test" * (split == "test")
         clips = hub_clips(described, split) if described.hub else read_manifest(described.file(self.data))
-        content = repr(
-            [(clip.id, clip.text, clip.offset, clip.duration, file_hash(clip.path)) for clip in clips]
-        )
+        content = [(clip.id, clip.text, clip.offset, clip.duration, file_hash(clip.path)) for clip in clips]
         facts = {
             "credit": described.citation,
             "rows": len(clips),
             "synthetic": any(clip.synthetic for clip in clips),
-            "sha256": hashlib.sha256(content.encode()).hexdigest(),
+            "sha256": hashlib.sha256(repr(content).encode()).hexdigest(),
         }
         self.pin(f"copy of {label}", facts)
         return [replace(clip, id=f"{label}/{clip.id}") for clip in clips]
 
     def file(self, source: str, name: str) -> Path:
+        """One file of a data set, which is pinned."""
         path = (described := data_set(source)).file(self.data, name)
         self.pin(f"copy of {source} {name}", {"credit": described.citation, "sha256": file_hash(path)})
         return path
 
     def is_synthetic(self, sources: Iterable[str]) -> bool:
+        """Whether any of these data sets holds synthetic speech."""
         return any(clip.synthetic for source in sources for clip in self.clips(source))
 
     def each(self, job: Callable[["Study", _Cell], object], cells: Sequence[_Cell], doing: str) -> None:
         """Run a job for each cell of a matrix, side by side. A job leaves its result in the folder."""
-        workers = Parallel(
-            max(min(self.processes, len(cells)), 1), return_as="generator_unordered", batch_size=1
+        work = partial(_work, job, self)
+        done = (
+            process_map(work, cells, self.processes)
+            if min(self.processes, len(cells)) > 1
+            else map(work, cells)
         )
-        for number, cell in enumerate(workers(delayed(_work)(job, self, cell) for cell in cells), 1):
+        for number, cell in enumerate(done, 1):
             _log.info("%s %d of %d: %s", doing, number, len(cells), cell)
 
     def predictions(
@@ -117,20 +129,15 @@ class Study:
         """The rows of all the cells. Each cell's are kept in a file, and made only if that is missing."""
         paths = {cell: self.folder / "predictions" / name / f"{cell}.jsonl" for cell in cells}
 
-        def keep(study: Study, cell: _Cell) -> None:
-            with replacing(paths[cell]) as draft:
-                job(study, cell).to_json(draft, orient="records", lines=True, force_ascii=False)
-
-        self.each(keep, [cell for cell in cells if not paths[cell].exists()], "Scored")
+        self.each(partial(_keep, job, paths), [cell for cell in cells if not paths[cell].exists()], "Scored")
         frames = (pd.read_json(path, lines=True, dtype=False, convert_dates=False) for path in paths.values())
         return pd.concat(frames, ignore_index=True)
 
 
 def open_study(profile: str, data: Path | str, output: Path | str) -> Study:
+    """Start a study, or resume one that had the same profile and settings."""
     study = Study(profile, Path(data).absolute(), Path(output).absolute())
     study.pin("profile", study.profile.model_dump(mode="json", exclude={"training": {"processes"}}))
-    study.pin(
-        "settings",
-        {key: value for key, value in study.settings.values.items() if not key.startswith("demo.")},
-    )
+    settings = {key: value for key, value in study.settings.values.items() if not key.startswith("demo.")}
+    study.pin("settings", settings)
     return study
