@@ -5,7 +5,6 @@
 # %% auto #0
 __all__ = [
     "retimed",
-    "reshaped",
     "without_long_pauses",
     "in_a_room",
     "mixed",
@@ -30,6 +29,7 @@ from nko_workbench.audio.reading import SAMPLE_RATE, Samples, as_frame, encode_a
 
 # %% ../../nbs/audio/augmentation.ipynb #e7454385
 def retimed(samples: Samples, pitch: float, tempo: float) -> Samples:
+    """The clip with its pitch and its tempo each multiplied by a factor."""
     graph = av.filter.Graph()
     rate = round(SAMPLE_RATE * pitch / 100) * 100
     graph.link_nodes(
@@ -48,7 +48,7 @@ def retimed(samples: Samples, pitch: float, tempo: float) -> Samples:
             return np.concatenate(pieces)
 
 
-def reshaped(samples: Samples, formants: float, chance: Generator) -> Samples:
+def _reshaped(samples: Samples, formants: float, chance: Generator) -> Samples:
     """Formants moved by a factor, and the uneven response of some microphone."""
     _, _, spectrum = signal.stft(samples, nperseg=512, noverlap=384)
     cepstrum = fft.irfft(np.log(np.abs(spectrum) + 1e-5), axis=0)
@@ -62,7 +62,7 @@ def reshaped(samples: Samples, formants: float, chance: Generator) -> Samples:
 
 
 def without_long_pauses(samples: Samples, longest: float = 0.12) -> Samples:
-    """Readers pause far more than talkers do, and silence costs as much to encode as speech."""
+    """The clip with each pause cut to about `longest` seconds, since silence is as costly to encode as speech."""
     frames = samples[: len(samples) // 160 * 160].reshape(-1, 160)
     level = 20 * np.log10(frames.std(axis=1) + 1e-6)
     floor, peak = np.quantile(level, [0.05, 0.95])
@@ -72,6 +72,7 @@ def without_long_pauses(samples: Samples, longest: float = 0.12) -> Samples:
 
 # %% ../../nbs/audio/augmentation.ipynb #2cc18b3b
 def in_a_room(samples: Samples, chance: Generator) -> Samples:
+    """The clip with the echo of a random room."""
     seconds = chance.uniform(0.1, 0.7)
     time = np.arange(round(seconds * SAMPLE_RATE)) / SAMPLE_RATE
     echo = signal.lfilter([1], [1, -chance.uniform(0, 0.7)], chance.normal(size=len(time)))
@@ -82,25 +83,27 @@ def in_a_room(samples: Samples, chance: Generator) -> Samples:
 
 
 def mixed(samples: Samples, background: Samples, decibels_below: float, chance: Generator) -> Samples:
+    """The clip over a random part of a background, which is looped if it is too short."""
     under = np.take(background, np.arange(len(samples)) + chance.integers(len(background)), mode="wrap")
     loudness = max(under.std(), background.std(), 1e-6)
     return np.asarray(samples + under * (samples.std() / loudness * 10 ** (-decibels_below / 20)), np.float32)
 
 
 def hiss(length: int, chance: Generator) -> Samples:
-    return np.asarray(
-        signal.lfilter([1], [1, -chance.uniform(0, 0.98)], chance.normal(size=length)), np.float32
-    )
+    """`length` samples of noise, of a random colour from white to deep."""
+    noise = signal.lfilter([1], [1, -chance.uniform(0, 0.98)], chance.normal(size=length))
+    return np.asarray(noise, np.float32)
 
 
 def by_telephone(samples: Samples, chance: Generator) -> Samples:
+    """The clip with only the frequencies that a telephone line passes."""
     band = [chance.uniform(100, 350), chance.uniform(3300, 4500)]
-    return np.asarray(
-        signal.sosfilt(signal.butter(5, band, "bandpass", fs=SAMPLE_RATE, output="sos"), samples), np.float32
-    )
+    line = signal.butter(5, band, "bandpass", fs=SAMPLE_RATE, output="sos")
+    return np.asarray(signal.sosfilt(line, samples), np.float32)
 
 
 def as_voice_note(samples: Samples, chance: Generator) -> Samples:
+    """The clip after Opus compression at a low bit rate, as messaging apps send it."""
     encoded = encode_audio(
         samples * (0.7 / (np.abs(samples).max() + 1e-6)), "opus", int(chance.integers(9, 25)) * 1000
     )
@@ -126,7 +129,7 @@ class Augmenter:
 
     def degraded(self, samples: Samples, chance: Generator, formants: float = 1.0) -> Samples:
         """The changes that leave every sound where it was in time."""
-        samples = reshaped(samples, formants * chance.uniform(0.92, 1.09), chance)
+        samples = _reshaped(samples, formants * chance.uniform(0.92, 1.09), chance)
         if chance.random() < 0.45:
             samples = in_a_room(samples, chance)
         if self.backgrounds and chance.random() < 0.4:

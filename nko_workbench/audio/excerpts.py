@@ -17,13 +17,13 @@ from nko_workbench.audio.reading import SAMPLE_RATE, Samples, read_blocks
 _SEEK_OVER_SECONDS = 60
 
 
-def excerpts(path: Path, stretches: Iterable[tuple[float, float]]) -> Iterator[Samples]:
-    """The samples of each (start, end). Stretches that are in order and close together are read fastest."""
+def excerpts(path: Path, times: Iterable[tuple[float, float]]) -> Iterator[Samples]:
+    """The samples of each (start, end) in seconds. Those in order and close together are read fastest."""
     blocks: Iterator[Samples] | None = None
     held, origin = np.zeros(0, np.float32), 0
-    # Where the last end is known, a short stretch need not cost a whole block.
-    until = max((end for _, end in stretches), default=0) if isinstance(stretches, Sequence) else None
-    for start, end in stretches:
+    # Where the last end is known, a short excerpt need not cost a whole block.
+    until = max((end for _, end in times), default=0) if isinstance(times, Sequence) else None
+    for start, end in times:
         first, last = round(start * SAMPLE_RATE), round(end * SAMPLE_RATE)
         if blocks is None or not origin <= first <= origin + len(held) + _SEEK_OVER_SECONDS * SAMPLE_RATE:
             rest = None if until is None else until - start

@@ -17,7 +17,7 @@ _BAND_EDGES = (np.linspace(300, 3000, _BITS + 2) * _WINDOW / SAMPLE_RATE).astype
 
 
 def fingerprint(samples: Samples) -> bytes:
-    """A quiet frame is all zeros, which stands for no evidence."""
+    """Two bytes for each 16 ms of sound, for `likeness` to compare. A quiet frame is all zeros."""
     bands = np.add.reduceat(power_spectra(samples, _WINDOW, _HOP, at_least=3), _BAND_EDGES, axis=1)[:, :-1]
     slopes, energy = np.diff(np.log(bands)), bands.sum(axis=1)
     loud = np.minimum(energy[2:], energy[:-2]) > 1e-3 * np.percentile(energy, 95)
@@ -30,7 +30,7 @@ def _signs(packed: bytes) -> Floats:
 
 
 def likeness(part: bytes, whole: bytes) -> float:
-    """How much of `part` is heard in `whole`, at the best shift: 1 for all of it, about 0 for none."""
+    """How much of the fingerprint `part` is in `whole`, at the best shift: 1 for all, about 0 for none."""
     ours, theirs = _signs(part), _signs(whole)
     shifts = np.subtract.outer(np.arange(len(ours)), np.arange(len(theirs))) + len(theirs)
     agreement = np.bincount(shifts.ravel(), (ours @ theirs.T).ravel()).max()

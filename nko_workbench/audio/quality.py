@@ -27,7 +27,7 @@ _SILENCE = 1e-5  # Less than one step of 16-bit sound.
 
 @dataclass(frozen=True)
 class Sound:
-    """Each number runs from 0 to 1."""
+    """What a clip holds: speech, music, noise and clipping. Each number runs from 0 to 1."""
 
     speech_peak: float
     """The chance of speech where it is highest."""
@@ -37,7 +37,7 @@ class Sound:
     clipping_risk: float
 
     def holds_speech(self, settings: Settings) -> bool:
-        """False only for what is surely not speech. Doubtful sound gets its text, and the gates hold it."""
+        """Whether the clip is worth transcribing. It is false only for what is surely not speech."""
         gates = settings.gates
         return self.speech_peak >= (
             gates.drop_below_speech_over_music if self.music_risk > 0.9 else gates.drop_below_speech
@@ -73,7 +73,7 @@ def _clipping_risk(samples: Samples) -> float:
 
 
 def _without_silent_ends(samples: Samples) -> Samples:
-    """Silence before and after a stretch would hide the music or noise that runs all through it."""
+    """Silence before and after a clip would hide the music or noise that runs all through it."""
     if len(samples) < 1.5 * SAMPLE_RATE:
         return samples
     levels = samples[: len(samples) // _FRAME * _FRAME].reshape(-1, _FRAME).std(axis=1)
@@ -82,6 +82,7 @@ def _without_silent_ends(samples: Samples) -> Samples:
 
 
 def measure_sound(samples: Samples) -> Sound:
+    """Measure how much speech, music, noise and clipping a clip holds. Silence gives all zeros."""
     if len(samples) == 0 or np.abs(samples).max() < _SILENCE:
         return Sound(0, 0, 0, 0, 0)
     inner = _without_silent_ends(samples)

@@ -5,7 +5,6 @@
 # %% auto #0
 __all__ = [
     "SAMPLE_RATE",
-    "BLOCK_SECONDS",
     "Samples",
     "open_media",
     "read_blocks",
@@ -36,7 +35,7 @@ from nko_workbench.errors import UserError
 
 # %% ../../nbs/audio/reading.ipynb #c0308e7a
 SAMPLE_RATE = 16_000
-BLOCK_SECONDS = 30
+_BLOCK_SECONDS = 30
 _LOWEST_RATE = 4000
 Samples = NDArray[np.float32]
 _log = logging.getLogger(__name__)
@@ -148,6 +147,7 @@ def _pieces(container: InputContainer, path: Path, start: float) -> Iterator[Sam
 
 @contextmanager
 def open_media(path: Path) -> Iterator[InputContainer]:
+    """Open a recording or a video with PyAV, or raise a `UserError` that says why it cannot be read."""
     if not path.is_file():
         raise UserError(f"{path}: no such file.")
     if (size := path.stat().st_size) == 0:
@@ -184,7 +184,7 @@ def read_blocks(path: Path, start: float = 0, duration: float | None = None) -> 
             total += len(block[-1])
             if total == wanted:
                 break
-            if len(block) > BLOCK_SECONDS:
+            if len(block) > _BLOCK_SECONDS:
                 yield np.concatenate(block)
                 block = []
     if total == 0:
@@ -194,6 +194,7 @@ def read_blocks(path: Path, start: float = 0, duration: float | None = None) -> 
 
 
 def read_audio(path: Path, start: float = 0, duration: float | None = None) -> Samples:
+    """A file's sound as 16 kHz mono samples, from `start` for `duration` seconds or to its end."""
     return np.concatenate(list(read_blocks(path, start, duration)))
 
 
@@ -218,11 +219,13 @@ def encode_audio(
 
 
 def as_frame(samples: Samples, rate: int = SAMPLE_RATE) -> av.AudioFrame:
+    """Mono samples as a PyAV frame, for its encoders and filters."""
     frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples, np.float32)[None], "flt", "mono")
     frame.sample_rate = rate
     return frame
 
 
 def file_hash(path: Path) -> str:
+    """The SHA-256 of a file's bytes, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

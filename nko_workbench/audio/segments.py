@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = [
     "VOICE_FRAME",
-    "VOICE_FRAME_SECONDS",
     "Segment",
+    "open_network",
     "levelled",
     "speech_probabilities",
     "speech_within",
@@ -18,6 +18,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -28,7 +29,7 @@ from nko_workbench.settings import Settings
 
 # %% ../../nbs/audio/segments.ipynb #c5d23c02
 VOICE_FRAME = 512  # samples for each probability
-VOICE_FRAME_SECONDS = VOICE_FRAME / SAMPLE_RATE
+_VOICE_FRAME_SECONDS = VOICE_FRAME / SAMPLE_RATE
 _CONTEXT = 64
 _MARGIN_FRAMES = 6  # kept on each side of speech, for the consonants that the detector misses
 _MIN_SPEECH_FRAMES = 3
@@ -37,18 +38,26 @@ _MAX_GAIN = 1000.0
 
 @dataclass(frozen=True, eq=False)
 class Segment:
+    """A piece of speech, with its start and end in seconds of the recording."""
+
     samples: Samples
     start: float
     end: float
 
 
 # %% ../../nbs/audio/segments.ipynb #4715b271
-@cache
-def _detector() -> onnxruntime.InferenceSession:
-    network = distribution("silero-vad").locate_file("silero_vad/data/silero_vad_16k_sequence.onnx")
+def open_network(path: Path, varied_lengths: bool = False) -> onnxruntime.InferenceSession:
+    """An ONNX network on one CPU thread. With `varied_lengths`, it keeps no memory plan for each length."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(str(network), options, ["CPUExecutionProvider"])
+    options.enable_mem_pattern = not varied_lengths
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+
+
+@cache
+def _detector() -> onnxruntime.InferenceSession:
+    name = "silero_vad/data/silero_vad_16k_sequence.onnx"
+    return open_network(Path(str(distribution("silero-vad").locate_file(name))))
 
 
 def levelled(samples: Samples) -> Samples:
@@ -68,9 +77,9 @@ def speech_probabilities(samples: Samples) -> NDArray[np.float32]:
 
 
 # %% ../../nbs/audio/segments.ipynb #fc71bdd4
-def _speech_stretches(speech: NDArray[np.float32], settings: Settings) -> list[tuple[int, int]]:
+def _speech_runs(speech: NDArray[np.float32], settings: Settings) -> list[tuple[int, int]]:
     threshold = settings.audio.speech_threshold
-    pause = max(settings.audio.pause_seconds / VOICE_FRAME_SECONDS, 1)
+    pause = max(settings.audio.pause_seconds / _VOICE_FRAME_SECONDS, 1)
     voiced = np.flatnonzero(speech >= threshold / 2)
     runs = np.split(voiced, np.flatnonzero(np.diff(voiced) > pause) + 1)
     return [
@@ -83,12 +92,12 @@ def _speech_stretches(speech: NDArray[np.float32], settings: Settings) -> list[t
 def _row_bounds(samples: Samples, settings: Settings) -> list[tuple[int, int]]:
     """Where each row starts and ends, in samples."""
     speech = speech_probabilities(samples)
-    stretches = _speech_stretches(speech, settings)
-    longest = round(np.clip(settings.audio.max_row_seconds, 2, 30) / VOICE_FRAME_SECONDS)
+    runs = _speech_runs(speech, settings)
+    longest = round(np.clip(settings.audio.max_row_seconds, 2, 30) / _VOICE_FRAME_SECONDS)
     bounds = []
-    for index, (start, end) in enumerate(stretches):
-        before = (stretches[index - 1][1] + start) // 2 if index else 0
-        after = (end + stretches[index + 1][0]) // 2 if index + 1 < len(stretches) else len(speech)
+    for index, (start, end) in enumerate(runs):
+        before = (runs[index - 1][1] + start) // 2 if index else 0
+        after = (end + runs[index + 1][0]) // 2 if index + 1 < len(runs) else len(speech)
         start, end = max(start - _MARGIN_FRAMES, before), min(end + _MARGIN_FRAMES, after)
         while end - start > longest:
             first, last = start + longest // 3, min(start + longest, end - longest // 6)

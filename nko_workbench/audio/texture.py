@@ -65,16 +65,12 @@ def _melody(fine: Floats, loud: Floats) -> list[float]:
     step, both = np.abs(pitch[3:] - pitch[:-3]), np.minimum(voiced[3:], voiced[:-3])
     moves = [_mean((step < limit).astype(np.float32), both) for limit in (0.005, 0.025, 0.06, 0.2)]
     middle = _mean(pitch, voiced)
-    return [
-        _mean(voicing, loud),
-        _mean(voicing, voiced),
-        middle,
-        _mean(np.abs(pitch - middle), voiced),
-        *moves,
-    ]
+    spread = _mean(np.abs(pitch - middle), voiced)
+    return [_mean(voicing, loud), _mean(voicing, voiced), middle, spread, *moves]
 
 
 def texture(samples: Samples) -> Floats:
+    """A vector that describes the rhythm, partials and pitch movement of a few seconds of sound."""
     power = power_spectra(samples, _WINDOW, _HOP, at_least=_LAGS[-1] + 1)[:, : _BAND_EDGES[-1]]
     energy = np.add.reduceat(power, _BAND_EDGES[:-1], axis=1)
     top = np.percentile(energy.sum(axis=1), 97)

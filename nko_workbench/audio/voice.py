@@ -30,6 +30,7 @@ def _mel_filters() -> Floats:
 
 
 def mean_cepstrum(samples: Samples) -> Floats:
+    """The mean mel cepstrum of a clip's loud frames, from which its voice print is made."""
     bands = power_spectra(samples, _WINDOW, _HOP) @ _mel_filters()
     bands /= np.percentile(bands.sum(axis=1), 95)
     spectrum = np.log(bands[bands.sum(axis=1) > 1e-3] + 1e-7).mean(axis=0)
@@ -42,6 +43,6 @@ def _normalisation() -> dict[str, Floats]:
 
 
 def voice_print(samples: Samples) -> Floats:
-    """A unit vector, so that the product of two prints is their cosine."""
+    """A unit vector for the voice in a clip. The product of two prints is near 1 for like voices."""
     vector = (mean_cepstrum(samples) - _normalisation()["mean"]) @ _normalisation()["projection"]
     return np.asarray(vector / np.linalg.norm(vector), np.float32)

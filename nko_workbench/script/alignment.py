@@ -22,6 +22,8 @@ from nko_workbench.script.reading import Spelling, expand_gbarali, spelling_of, 
 
 # %% ../../nbs/script/alignment.ipynb #8e5281f3
 class Piece(NamedTuple):
+    """A part of the input, such as a letter with its marks, and what it converts to."""
+
     source: str
     target: str
     start: int  # Where the source is in the input.
@@ -68,6 +70,8 @@ def align(
 
 # %% ../../nbs/script/alignment.ipynb #61428f28
 class Step(NamedTuple):
+    """The text as it stands after one named rule of a conversion."""
+
     name: str
     text: str
 

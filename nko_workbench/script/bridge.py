@@ -52,7 +52,7 @@ def kept_pieces(tokens: list[str]) -> dict[str, list[str]]:
 
 # %% ../../nbs/script/bridge.ipynb #b3e158fe
 Tokens = Callable[[list[str]], list[str]]
-_STRETCH = 1 << 15
+_BLOCK = 1 << 15
 _GAP = re.compile("[ \n]")
 
 
@@ -62,21 +62,21 @@ def _together(convert: Callable[[str], str], tokens: list[str]) -> list[str]:
 
 def each_once(convert: Tokens, text: str) -> str:
     """Convert a text's distinct tokens, without their direction marks, and keep its spaces and line ends."""
-    converted, stretches, start = {"\n": "\n", "": ""}, [], 0
-    text += " "  # So that every stretch has two tokens or more, and itemgetter gives a tuple.
+    converted, blocks, start = {"\n": "\n", "": ""}, [], 0
+    text += " "  # So that every block has two tokens or more, and itemgetter gives a tuple.
     while start < len(text):
-        gap = _GAP.search(text, start + _STRETCH)
+        gap = _GAP.search(text, start + _BLOCK)
         end = gap.end() if gap else len(text)
         tokens = text[start:end].replace("\n", " \n ").split(" ")
         if new := list(set(tokens).difference(converted)):
             converted.update(zip(new, convert(_together(strip_direction, new)), strict=True))
-        stretches.append(" ".join(itemgetter(*tokens)(converted)).replace(" \n ", "\n"))
+        blocks.append(" ".join(itemgetter(*tokens)(converted)).replace(" \n ", "\n"))
         start = end
-    return "".join(stretches)[:-1]
+    return "".join(blocks)[:-1]
 
 
 def from_latin(convert: Callable[[str], str], old_spelling: bool) -> Tokens:
-    """Tidies tokens and converts them, apart from what must be kept."""
+    """Make a converter of Latin tokens, which tidies them first and leaves addresses and foreign words alone."""
 
     def tidied(text: str) -> str:
         return convert(modernise(tidy(text)) if old_spelling else tidy(text))
@@ -102,13 +102,15 @@ _NKO_RUN = re.compile("([\u07c0-\u07f3\u07f5-\u07ff][\u07c0-\u07ff ]*)")
 
 @dataclass(frozen=True)
 class Bridge:
+    """A conversion to N'Ko, Latin or IPA, with its options. Call it on a text."""
+
     to: Script
     spelling: Spelling = "phonemic"
     old_spelling: bool = False
     tones: bool = False
 
     def __call__(self, text: str, seen: list[str] | None = None) -> str:
-        """The text's distinct tokens are added to `seen`."""
+        """Convert a text, and add its distinct tokens to `seen` if that is given."""
 
         def convert(tokens: list[str]) -> list[str]:
             if seen is not None:

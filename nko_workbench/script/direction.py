@@ -19,10 +19,12 @@ _NKO = re.compile("[\u07c0-\u07ff]")
 
 
 def has_nko(text: str) -> bool:
+    """Whether the text holds any N'Ko character."""
     return _NKO.search(text) is not None
 
 
 def strip_direction(text: str) -> str:
+    """The text without direction marks, byte-order marks, zero-width spaces and soft hyphens."""
     return _invisible(text)
 
 

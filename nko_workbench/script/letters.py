@@ -69,6 +69,8 @@ LATIN_VOWELS = "aeiɛuoɔ"
 
 # %% ../../nbs/script/letters.ipynb #8df953ad
 class Letter(NamedTuple):
+    """One sound or sign, as N'Ko, Latin and IPA write it."""
+
     nko: str
     latin: str
     ipa: str

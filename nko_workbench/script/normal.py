@@ -49,7 +49,7 @@ def plain_latin(text: str, *, spelling: Spelling | None = None, old_spelling: bo
 
 
 def phonemic(text: str, *, spelling: Spelling | None = None, old_spelling: bool = False) -> str:
-    """The same words in phonemic N'Ko. Pass `spelling="phonemic"` for a recogniser's output."""
+    """The words in phonemic N'Ko, with no tones or punctuation. For a recogniser's text, set `spelling`."""
     return sounds(_nearest_letters(_words(text, spelling, old_spelling)))
 
 

@@ -42,6 +42,7 @@ def _lines_with(pattern: re.Pattern[str], text: str) -> set[str]:
 
 
 def looks_old(text: str) -> bool:
+    """Whether Latin text seems to be in the old Bambara spelling, with è and ò for ɛ and ɔ."""
     if _NEW_LETTER.search(text):
         return False
     words = _decomposed(text.split())
@@ -77,17 +78,19 @@ MARKS_LEFT_OUT = "These have a mark with no equal in Bambara's Latin letters"
 
 @dataclass
 class Notes:
-    """The words to which each message applies."""
+    """What to tell the user about a conversion: each message, with the words that it applies to."""
 
     words: dict[str, set[str]] = field(default_factory=dict)
 
     def add(self, message: str, words: Iterable[str]) -> None:
+        """Note that a message applies to these words, if there are any."""
         if found := set(words):
             self.words.setdefault(message, set()).update(found)
 
     def on_latin(
         self, tokens: list[str], *, keeps_tones: bool, old_spelling: bool, spelling_given: bool
     ) -> None:
+        """Note the Latin words that are left as typed, look French, lose tones or can be read two ways."""
         split = {token: pieces[1::2] for token, pieces in kept_pieces(tokens).items() if len(pieces) > 1}
         self.add(KEPT, chain.from_iterable(split.values()))
         words = _decomposed(filterfalse(split.__contains__, tokens))
@@ -100,11 +103,13 @@ class Notes:
             )
 
     def on_nko(self, tokens: list[str]) -> None:
+        """Note the words of N'Ko input that are left as typed or lose a mark."""
         words = "\n".join(tokens)
         self.add(KEPT, _lines_with(_OTHER_SCRIPT, words))
         self.add(MARKS_LEFT_OUT, _lines_with(_STRAY_MARK, words))
 
     def messages(self) -> list[str]:
+        """One line for each message, with a few of its words."""
         lines = []
         for message, words in self.words.items():
             shown = [unicodedata.normalize("NFC", word[:60]) for word in sorted(words)[:_EXAMPLES]]

@@ -16,6 +16,7 @@ _MOST_DIGITS = 12
 
 
 def number_words(number: int) -> str:
+    """A whole number from 0 up, in Bambara words."""
     if number in _OWN_NAMES:
         return _OWN_NAMES[number]
     size, unit = next((size, unit) for size, unit in _UNITS if number >= size)

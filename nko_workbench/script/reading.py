@@ -7,6 +7,7 @@ __all__ = [
     "Spelling",
     "NKO_WORD",
     "UNMARKED_FILE",
+    "MARKED_CONSONANT",
     "has_written_marks",
     "two_way_words",
     "spelling_of",
@@ -73,6 +74,7 @@ def _unmarked_words() -> frozenset[str]:
 
 
 def has_written_marks(text: str) -> bool:
+    """Whether the text has a mark or letter that written N'Ko uses and phonemic N'Ko never does."""
     return _WRITTEN_ONLY.search(text) is not None
 
 
@@ -82,6 +84,7 @@ def two_way_words(text: str) -> Iterator[str]:
 
 
 def spelling_of(text: str) -> Spelling:
+    """Guess whether N'Ko text is phonemic or written, from its marks and then from its words."""
     if has_written_marks(text):
         return "written"
     if _PHRASE.search(text) or not _CLUSTER.search(text):
@@ -91,9 +94,11 @@ def spelling_of(text: str) -> Spelling:
 
 # %% ../../nbs/script/reading.ipynb #58aa311a
 _DOUBLED_MARK = re.compile(f"([{MARKS}])\\1+")
-_CONSONANT = f"[{CONSONANTS}][{HIGH}{RISING}{TWO_DOTS}]?"
+MARKED_CONSONANT = f"[{CONSONANTS}][{HIGH}{RISING}{TWO_DOTS}]?"
 _LOW_START = LOW + RISING + LONG_LOW + LONG_RISING
-_GBARALI = re.compile(f"({_CONSONANT})(?=(?:{_CONSONANT}){{1,2}}([{VOWELS}]){NASAL}?([{_LOW_START}])?)")
+_GBARALI = re.compile(
+    f"({MARKED_CONSONANT})(?=(?:{MARKED_CONSONANT}){{1,2}}([{VOWELS}]){NASAL}?([{_LOW_START}])?)"
+)
 
 
 def tidy_nko(text: str) -> str:
@@ -107,16 +112,11 @@ def expand_gbarali(text: str) -> str:
 
 
 # %% ../../nbs/script/reading.ipynb #cb499352
-_ACCENT = {
-    "": ACUTE,
-    HIGH: ACUTE,
-    LOW: GRAVE,
-    RISING: CARON,
-    LONG_FALLING: ACUTE,
-    LONG: ACUTE,
-    LONG_LOW: GRAVE,
-    LONG_RISING: CARON,
-}
+_ACCENT = (
+    dict.fromkeys(["", HIGH, LONG, LONG_FALLING], ACUTE)
+    | dict.fromkeys([LOW, LONG_LOW], GRAVE)
+    | dict.fromkeys([RISING, LONG_RISING], CARON)
+)
 _SYLLABLE = re.compile(
     f"([{VOWELS}{SYLLABIC_N}])({NASAL}?){TWO_DOTS}?([{TONES}]?)[{MARKS}]*(?=([{WORD_CHARACTERS}])?)"
 )
@@ -127,8 +127,8 @@ _SIGNS = {"\u060c": ",", "\u07f7": ".", "\u07fa": "-", "\u07f6": "ɔɔ", "\u07fe
 
 
 def _alphabet(script: Literal["latin", "ipa"]) -> Substitution:
-    letters = {letter.nko: getattr(letter, script) for letter in (*LETTERS, *READ_ONLY, *PUNCTUATION)}
-    return Substitution((dict.fromkeys(MARKS + DAGBASINNA, "") | _SIGNS | letters).items())
+    table = {letter.nko: getattr(letter, script) for letter in (*LETTERS, *READ_ONLY, *PUNCTUATION)}
+    return Substitution((dict.fromkeys(MARKS + DAGBASINNA, "") | _SIGNS | table).items())
 
 
 _ALPHABETS = {"latin": _alphabet("latin"), "ipa": _alphabet("ipa")}

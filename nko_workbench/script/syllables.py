@@ -32,26 +32,27 @@ from nko_workbench.script.letters import (
     TWO_DOTS,
     VOWELS,
 )
-from nko_workbench.script.reading import expand_gbarali
+from nko_workbench.script.reading import MARKED_CONSONANT, expand_gbarali
 
 # %% ../../nbs/script/syllables.ipynb #55955756
 ENDINGS = "FHLR"
 _APOSTROPHES = HIGH_APOSTROPHE + LOW_APOSTROPHE
-_CONSONANT = f"[{CONSONANTS}][{HIGH}{RISING}{TWO_DOTS}]?"
 _SYLLABLE = re.compile(
-    f"((?:{_CONSONANT}{DAGBASINNA}?)*+)([{VOWELS}{SYLLABIC_N}{_APOSTROPHES}]{NASAL}?{TWO_DOTS}?)([{TONES}]?)"
-    f"((?:{_CONSONANT}{DAGBASINNA}?)++$)?"
+    f"((?:{MARKED_CONSONANT}{DAGBASINNA}?)*+)([{VOWELS}{SYLLABIC_N}{_APOSTROPHES}]{NASAL}?{TWO_DOTS}?)([{TONES}]?)"
+    f"((?:{MARKED_CONSONANT}{DAGBASINNA}?)++$)?"
 )
-_CLUSTER = re.compile(f"({_CONSONANT})(?=[{CONSONANTS}])")
-_ONE_CONSONANT = re.compile(_CONSONANT)
-_TONE_OF = {HIGH: "H", LOW: "L", RISING: "R", LONG_FALLING: "F", LONG: "H", LONG_LOW: "L", LONG_RISING: "R"}
+_CLUSTER = re.compile(f"({MARKED_CONSONANT})(?=[{CONSONANTS}])")
+_ONE_CONSONANT = re.compile(MARKED_CONSONANT)
 _MARK_OF = {
     False: {"F": "", "H": HIGH, "L": LOW, "R": RISING},
     True: {"F": LONG_FALLING, "H": LONG, "L": LONG_LOW, "R": LONG_RISING},
 }
+_TONE_OF = {mark: tone for marks in _MARK_OF.values() for tone, mark in marks.items()}
 
 
 class Syllable(NamedTuple):
+    """The N'Ko letters of one syllable, without its tone."""
+
     onset: str
     vowel: str  # With its nasal mark.
     long: bool
@@ -59,6 +60,7 @@ class Syllable(NamedTuple):
 
     @property
     def letters(self) -> str:
+        """The syllable in phonemic N'Ko."""
         return self.onset + self.vowel + LONG * self.long + self.coda
 
 
@@ -71,6 +73,7 @@ def _syllable(onset: str, vowel: str, tone: str, coda: str) -> Syllable:
 
 
 def syllables(phonemic: str) -> Word:
+    """Cut a word of phonemic N'Ko into its syllables."""
     return tuple(starmap(_syllable, _SYLLABLE.findall(phonemic)))
 
 
@@ -79,7 +82,7 @@ def parse(written: str) -> tuple[Word, str]:
     """The syllables and the melody of a word as a person wrote it."""
     full = expand_gbarali(written)
     melody = [
-        {HIGH_APOSTROPHE: "H", LOW_APOSTROPHE: "L"}.get(vowel) or _TONE_OF.get(tone, "F")
+        {HIGH_APOSTROPHE: "H", LOW_APOSTROPHE: "L"}.get(vowel) or _TONE_OF[tone]
         for _, vowel, tone, _ in _SYLLABLE.findall(full)
     ]
     return syllables(full), "".join(melody[:-1]).replace("F", "H") + "".join(melody[-1:])
@@ -111,6 +114,7 @@ def _without_hidden_vowel(onset: str) -> str:
 
 
 def spell(word: Word, melody: str) -> str:
+    """A word in written N'Ko, from its syllables and its melody: a tone letter (H, L, R or F) for each."""
     tones = melody.replace("F", "H")
     able = [
         tones[index] == tones[index + 1] != "R" and _contracts(*pair)
@@ -145,4 +149,5 @@ WOLOSO = {"ߣ": NA_WOLOSO, "ߟ": NA_WOLOSO, "ߦ": NYA_WOLOSO}
 
 
 def with_woloso(phonemic: str) -> str:
+    """The word with woloso letters for the n and y that follow a nasal."""
     return _WOLOSO.sub(lambda letter: WOLOSO[letter[0]], phonemic)

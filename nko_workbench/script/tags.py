@@ -16,9 +16,10 @@ _UNSPELT = re.compile(r"(?:(?:\[[^\[\]]*\]|<[^<>]*>|__.+?__)\s*)+")
 
 
 def without_noise_tags(text: str) -> str:
+    """The text with a space in place of each tag, such as [noise], that stands for no speech."""
     return _NOISE_TAG.sub(" ", text)
 
 
 def spelt_stretches(text: str) -> list[str]:
-    """There is unspelt speech between each two of them."""
+    """The parts of a transcript that spell what is said, cut at each tag for speech that it does not spell."""
     return _UNSPELT.split(without_noise_tags(text))

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 # %% ../../nbs/script/transliteration.ipynb #6c009ac6
 @dataclass
 class Transliteration:
+    """One run of `nko translit`. It converts text block by block, and gathers what to tell the user."""
+
     to: Script = "nko"
     speller: "Speller | None" = None  # With one, the result is written N'Ko.
     tones: bool = False
@@ -34,6 +36,7 @@ class Transliteration:
     tone_sources: Counter[str] = field(default_factory=Counter)
 
     def convert(self, block: str) -> str:
+        """Convert some whole lines. A spelling that was not given is guessed from the block."""
         spelling, old = self._spellings(block)
         if self.speller:
             self._note(list(set(strip_direction(block).split())), spelling, old)
@@ -60,6 +63,7 @@ class Transliteration:
         return "".join(records)
 
     def messages(self) -> list[str]:
+        """What was guessed, left out or left as typed in all the blocks so far."""
         total, guessed = self.tone_sources.total(), self.tone_sources["guessed"]
         return self.notes.messages() + [f"Tones were guessed for {guessed} of {total} words."] * bool(total)
 

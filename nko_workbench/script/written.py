@@ -31,7 +31,6 @@ from nko_workbench.script.letters import (
 )
 from nko_workbench.script.reading import Spelling, spelling_of, tidy_nko
 from nko_workbench.script.syllables import ENDINGS, WOLOSO, parse, pitches
-from nko_workbench.script.tones.lexicon import read_tone_lexicon
 from nko_workbench.script.tones.model import (
     ENDING_FEATURES,
     HOMOGRAPH_FEATURES,
@@ -50,6 +49,7 @@ from nko_workbench.script.tones.sources import (
     Variety,
     ending_counts,
     marks_tones,
+    read_tone_lexicon,
     word_key,
 )
 from nko_workbench.settings import Settings
@@ -57,6 +57,8 @@ from nko_workbench.settings import Settings
 
 # %% ../../nbs/script/written.ipynb #2e1dda12
 class WrittenWord(NamedTuple):
+    """A word in both spellings, and where its tones came from."""
+
     phonemic: str
     written: str
     source: Source
@@ -64,16 +66,19 @@ class WrittenWord(NamedTuple):
 
 @dataclass(frozen=True)
 class Written:
+    """A text in written N'Ko, with its words."""
+
     text: str
     words: tuple[WrittenWord, ...]
 
     @property
     def guessed(self) -> int:
+        """How many words have guessed tones."""
         return sum(word.source == "guessed" for word in self.words)
 
     @property
     def sources(self) -> dict[str, Source]:
-        """By each word as it stands in the text."""
+        """Where the tones came from, by each word as it stands in the text."""
         return {unicodedata.normalize("NFC", word.written): word.source for word in self.words}
 
 
@@ -101,15 +106,17 @@ def split_tokens(text: str) -> tuple[list[str], list[str], list[bool]]:
 
 
 def is_word(token: str) -> bool:
+    """Whether a token from `split_tokens` is an N'Ko word, and not a sign, number or foreign word."""
     return "\u07ca" <= token[0] <= "\u07f3"
 
 
 def sign_key(token: str) -> str:
-    """All numbers are alike as context, and so are all foreign words."""
+    """The tone model's key for a token that is no word. All numbers share one, and so do all foreign words."""
     return "0" if token.isdecimal() else "A" if token[0].isalpha() else _SAME_SIGN.get(token, token)
 
 
 def listed_key(key: str, after_nasal: bool) -> str:
+    """The key to look a word up by. After a nasal, a first n may stand for l, so it becomes woloso."""
     return NA_WOLOSO + key[1:] if after_nasal and key.startswith("ߣ") else key
 
 
@@ -149,6 +156,8 @@ _MOST_CACHED_WORDS = 200_000
 
 
 class Speller:
+    """Writes N'Ko with tones, from a user's `lexicon`, then the word lists with `variety` first, then a guess."""
+
     def __init__(
         self,
         variety: Variety = "bambara",
@@ -162,6 +171,7 @@ class Speller:
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:
+        """The speller that `script.variety` and `script.lexicon` describe."""
         lexicon = settings.script.lexicon
         return cls(
             settings.script.variety, read_tone_lexicon(Path(lexicon).expanduser()) if lexicon else None

@@ -56,6 +56,7 @@ _BATCH = 1024
 def fit(
     features: Hashes, labels: NDArray[np.int64], rows: int, classes: int, epochs: int, rate: float
 ) -> Weights:
+    """Train a linear classifier on hashed features with AdaGrad, and give its weights in 8 bits."""
     weights = np.zeros((rows, classes), dtype=np.float32)
     squares = np.full(rows, 1.0, dtype=np.float32)
     random = np.random.default_rng(0)
@@ -150,6 +151,7 @@ def _syllable_examples(words: Mapping[str, str]) -> tuple[Hashes, NDArray[np.int
 
 
 def learn_literary(text: str) -> tuple[dict[str, str], Weights, Weights]:
+    """From written N'Ko, learn the word list, the weights for endings and the weights for syllables."""
     tokens = _keyed_tokens(text)
     words = _word_list(_spellings_seen(tokens))
     endings = fit(*_ending_examples(tokens, words), 1 << 19, len(ENDINGS), epochs=3, rate=0.2)
@@ -157,7 +159,7 @@ def learn_literary(text: str) -> tuple[dict[str, str], Weights, Weights]:
 
 
 def literary_text(folder: Path) -> str:
-    """Each line once. One file only repeats another in pieces, and FLORES is kept for testing."""
+    """The literary N'Ko to learn from, each line once. It leaves out a repeated file and FLORES's tests."""
     paths = [*sorted(folder.glob("nicolingua/*.nqo_Nkoo.txt")), folder / "flores_seed/seed.nqo_Nkoo.txt"]
     texts = (read_text(path) for path in paths if "mamadi_diane_parallel_003" not in path.name)
     return "\n".join(dict.fromkeys(line for text in texts for line in text.split("\n")))
@@ -171,6 +173,8 @@ _RAREST_HOMOGRAPH = 0.03
 
 
 class TreebankWord(NamedTuple):
+    """A word of the Bambara treebank, by its phonemic key, with its tones."""
+
     key: str
     marked: str  # The lemma's tones, or nothing where it has none or the word differs from it.
     part_of_speech: str
@@ -182,18 +186,18 @@ def read_treebank(folder: Path) -> list[list[TreebankWord]]:
     rows = [line.split("\t") for line in read_text(folder / "tokens.tsv").splitlines()[1:]]
     lines = [phonemic(line).replace(" ", "") for line in read_text(folder / "sentences.txt").splitlines()]
     sentences: list[list[TreebankWord]] = [[]]
-    heard = ""
+    letters_so_far = ""
     for form, lemma, part_of_speech, _ in rows:
-        heard += phonemic(form).replace(" ", "")
+        letters_so_far += phonemic(form).replace(" ", "")
         supplied = _AUXILIARIES.get(lemma) if part_of_speech == "AUX" else None
         accented = to_accented_nko((supplied or lemma).replace(".", ""))
         key = phonemic(form, old_spelling=True)
         marked = marked_melody(accented)
         usable = marked.strip("?") and key == drop_accents(accented)
         sentences[-1].append(TreebankWord(key, marked if usable else "", part_of_speech, not supplied))
-        if len(heard) >= len(lines[min(len(sentences), len(lines)) - 1]):
+        if len(letters_so_far) >= len(lines[min(len(sentences), len(lines)) - 1]):
             sentences.append([])
-            heard = ""
+            letters_so_far = ""
     return [sentence for sentence in sentences if sentence]
 
 
@@ -214,7 +218,7 @@ def _surface_melodies(word: TreebankWord) -> list[str]:
 def learn_bambara(
     sentences: Sequence[Sequence[TreebankWord]], phrases: str
 ) -> tuple[dict[str, str], Weights]:
-    """`phrases` is Bambara in N'Ko. It is less regular, so it only adds words that the treebank lacks."""
+    """Learn the word list and the homograph weights. `phrases`, in N'Ko, only adds words that are missing."""
     words = [word for sentence in sentences for word in (*sentence, TreebankWord(LINE_END, "", "", False))]
     toned = [word for word in words if word.marked]
     uses = Counter(word.key for word in toned)
@@ -239,6 +243,7 @@ def learn_bambara(
 
 
 def bambara_phrases(folder: Path) -> str:
+    """The Bambara side of the GATITOS phrase list, in N'Ko."""
     lines = read_text(folder / "gatitos/en_bm-Nkoo.tsv").splitlines()
     return "\n".join(line.partition("\t")[2] for line in lines)
 
@@ -255,6 +260,7 @@ def unmarked_words(model: ToneModel, folder: Path) -> list[str]:
 
 
 def learn_tones(folder: Path) -> ToneModel:
+    """Fit the whole tone model to the texts in a data folder."""
     literary, ending_weights, syllable_weights = learn_literary(literary_text(folder))
     bambara, homograph_weights = learn_bambara(read_treebank(folder / "ud_bambara"), bambara_phrases(folder))
     return ToneModel(literary, bambara, ending_weights, syllable_weights, homograph_weights)

@@ -8,8 +8,6 @@ __all__ = [
     "Weights",
     "WEIGHT_STEP",
     "LINE_END",
-    "TRAITS",
-    "Templates",
     "ENDING_FEATURES",
     "HOMOGRAPH_FEATURES",
     "PITCH_PAIRS",
@@ -49,23 +47,25 @@ WEIGHT_STEP = 1 / 16
 
 
 def hashed(features: Iterable[str]) -> list[int]:
+    """A number for each feature, the same on every machine."""
     return [crc32(feature.encode(errors="replace")) for feature in features]
 
 
 def scores(weights: Weights, features: Hashes) -> NDArray[np.float64]:
+    """The score of each class, for each row of hashed features."""
     total = weights.take(features.T % len(weights), axis=0).sum(axis=0, dtype=np.int16)
     return np.asarray(total * WEIGHT_STEP)
 
 
 # %% ../../../nbs/script/tones/model.ipynb #c4182da7
 LINE_END = "\n"
-TRAITS = ("word", "last", "last_two", "first", "shape", "habit", "usual")
-_WORD, _LAST, _LAST_TWO, _FIRST, _SHAPE, _HABIT, _USUAL = range(len(TRAITS))
+_TRAITS = ("word", "last", "last_two", "first", "shape", "habit", "usual")
+_WORD, _LAST, _LAST_TWO, _FIRST, _SHAPE, _HABIT, _USUAL = range(len(_TRAITS))
 _REACH = 2
 
 # A feature is a list of (place relative to the word, trait).
-Templates = Sequence[Sequence[tuple[int, int]]]
-ENDING_FEATURES: Templates = (
+_Templates = Sequence[Sequence[tuple[int, int]]]
+ENDING_FEATURES: _Templates = (
     *([(0, trait)] for trait in (_WORD, _LAST_TWO, _FIRST)),
     [(0, _HABIT), (0, _SHAPE)],
     [(0, _LAST), (0, _SHAPE)],
@@ -85,7 +85,7 @@ ENDING_FEATURES: Templates = (
     [(-1, _USUAL), (0, _USUAL), (1, _USUAL), (2, _USUAL)],
     [(-2, _USUAL), (-1, _USUAL), (0, _USUAL), (1, _WORD)],
 )
-HOMOGRAPH_FEATURES: Templates = (
+HOMOGRAPH_FEATURES: _Templates = (
     [(0, _WORD)],
     *([(place, trait), (0, _WORD)] for place in (-1, 1) for trait in (_WORD, _LAST)),
     *([(place, _WORD), (0, _WORD)] for place in (-2, 2)),
@@ -93,10 +93,10 @@ HOMOGRAPH_FEATURES: Templates = (
 
 
 def traits(token: str, melody: str = "", counts: Sequence[int] = (0, 0, 0, 0)) -> list[int]:
-    """`counts` says how often the word had each of the `ENDINGS`. A token that is no word has no melody."""
+    """A token's hashed traits. `counts` says how often it had each ending. Only a word has a melody."""
     parts = [syllable.letters for syllable in syllables(token)] if melody else []
     if not parts:
-        return hashed([token] * len(TRAITS))
+        return hashed([token] * len(_TRAITS))
     total, stem = sum(counts), pitches(melody[:-1] or melody)
     shares = [0 if not count else 1 + min(int(4 * count / total), 3) for count in counts]
     habit = f"{shares}{(total > 1) + (total > 5)}"
@@ -105,7 +105,7 @@ def traits(token: str, melody: str = "", counts: Sequence[int] = (0, 0, 0, 0)) -
     return hashed([token, parts[-1], "".join(parts[-2:]), parts[0], shape, habit, usual])
 
 
-def context_features(rows: Hashes, templates: Templates) -> Hashes:
+def context_features(rows: Hashes, templates: _Templates) -> Hashes:
     """From a row of traits for each token, a row of features for each. No feature sees past a line's end."""
     edge = np.array([traits(LINE_END)] * _REACH, dtype=np.uint32)
     padded = np.concatenate([edge, rows, edge]).T.copy()
@@ -127,13 +127,15 @@ LONGEST_PART = 6  # Syllables.
 
 
 def spellings(entry: str) -> list[tuple[str, int]]:
-    """A word list's entry is its spellings with their counts, most frequent first."""
+    """The spellings in a word list's entry, each with its count, most frequent first."""
     fields = entry.split(" ")
     return list(zip(fields[::2], map(int, fields[1::2]), strict=True))
 
 
 # A checksum can go on from an earlier one, so each feature's number is hashed only once.
 _NUMBERED = hashed(f"{number} " for number in range(32))
+# Slices of the seven syllables around one, which is at 3.
+_WINDOWS = ((3, 4), (2, 4), (3, 5), (2, 5), (1, 4), (3, 6), (1, 5), (2, 6), (0, 4), (3, 7), (2, 3), (4, 5))
 
 
 def _known_melody(candidates: Iterable[Sequence[str]], words: Mapping[str, str]) -> str:
@@ -146,6 +148,7 @@ def _known_melody(candidates: Iterable[Sequence[str]], words: Mapping[str, str])
 
 
 def syllable_features(word: Word, words: Mapping[str, str]) -> list[list[int]]:
+    """For each syllable, hashed features of its neighbours and of the listed `words` within this one."""
     parts = [syllable.letters for syllable in word]
     sizes = range(min(len(parts) - 1, LONGEST_PART), 0, -1)
     head = _known_melody((parts[:size] for size in sizes), words)
@@ -159,22 +162,8 @@ def syllable_features(word: Word, words: Mapping[str, str]) -> list[list[int]]:
         from_tail = f"{tail[max(in_tail - 1, 0) : in_tail + 1]} {in_tail} {len(tail)}" if in_tail >= 0 else ""
         from_rest = rest[max(in_rest - 1, 0) : in_rest + 1] if in_rest >= 0 else f"{bool(rest)}"
         place = f"{min(index, 3)} {min(left, 3)}"
-        windows = (
-            (3, 4),
-            (2, 4),
-            (3, 5),
-            (2, 5),
-            (1, 4),
-            (3, 6),
-            (1, 5),
-            (2, 6),
-            (0, 4),
-            (3, 7),
-            (2, 3),
-            (4, 5),
-        )
         features = [
-            *(" ".join(near[start:end]) for start, end in windows),
+            *(" ".join(near[start:end]) for start, end in _WINDOWS),
             f"{place} {near[3]}",
             f"{place} {word[index].vowel} {word[index].long}",
             f"{place} {parts[0]}",
@@ -205,6 +194,8 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True, eq=False)
 class ToneModel:
+    """Two word lists, and classifiers for a word's ending, an unknown word's pitches, and homographs."""
+
     literary: Mapping[str, str]
     bambara: Mapping[str, str]
     ending_weights: Weights
@@ -223,6 +214,7 @@ class ToneModel:
         ]
 
     def save(self, path: Path) -> None:
+        """Write the model as one compressed .npz file."""
         arrays = {
             name: np.frombuffer(
                 "\t".join(map("\t".join, sorted(value.items()))).encode("utf-16-le"), np.uint16
@@ -236,6 +228,8 @@ class ToneModel:
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        """Read a file that `save` wrote."""
+
         def word_list(characters: NDArray[np.uint16]) -> dict[str, str]:
             fields = iter(characters.tobytes().decode("utf-16-le").split("\t"))
             return dict(zip(fields, fields, strict=False))
@@ -252,4 +246,5 @@ MODEL_FILE = "assets/tones/tones.npz"
 
 @cache
 def packaged_model() -> ToneModel:
+    """The tone model that comes with the package, read once."""
     return ToneModel.load(packaged(MODEL_FILE))

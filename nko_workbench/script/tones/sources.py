@@ -11,20 +11,24 @@ __all__ = [
     "word_key",
     "plain_word",
     "ending_counts",
-    "endings_after",
-    "other_endings",
     "marked_melody",
     "marks_tones",
     "spread",
     "from_accents",
     "ToneSources",
+    "read_tone_lexicon",
 ]
 
 # %% ../../../nbs/script/tones/sources.ipynb #2a95bde8
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Literal, NamedTuple
 
+from nko_workbench.errors import UserError
+from nko_workbench.files import read_text
+from nko_workbench.script.bridge import to_accented_nko
+from nko_workbench.script.direction import has_nko, strip_direction
 from nko_workbench.script.latin import drop_accents, sounds
 from nko_workbench.script.letters import (
     ACCENTS,
@@ -42,7 +46,7 @@ from nko_workbench.script.letters import (
     SYLLABIC_N,
     VOWELS,
 )
-from nko_workbench.script.reading import Spelling, read
+from nko_workbench.script.reading import Spelling, read, tidy_nko
 from nko_workbench.script.syllables import ENDINGS, Word, parse, pitches, spell, syllables, with_woloso
 from nko_workbench.script.tones.model import LONGEST_PART, ToneModel, spellings
 
@@ -52,6 +56,8 @@ Source = Literal["input", "lexicon", "bambara", "literary", "guessed"]
 
 
 class Choices(NamedTuple):
+    """The ways to write one word, and the source that gave them."""
+
     source: Source
     spellings: list[tuple[str, int]]  # With how often each was seen, likeliest first.
 
@@ -62,27 +68,30 @@ def word_key(nko: str, spelling: Spelling) -> str:
 
 
 def plain_word(key: str) -> Word:
+    """The syllables of a phonemic key, with its woloso letters."""
     return syllables(with_woloso(key))
 
 
 def ending_counts(seen: list[tuple[str, int]]) -> list[int]:
+    """How often a word was seen with each of the `ENDINGS`."""
     return [sum(count for form, count in seen if parse(form)[1][-1:] == ending) for ending in ENDINGS]
 
 
 # %% ../../../nbs/script/tones/sources.ipynb #265f7aed
-def endings_after(melody: str) -> str:
+def _endings_after(melody: str) -> str:
     """The endings open to a word that starts like this."""
     if len(melody) == 1:
         return "FH" if melody in "FH" else "RL"
     return "FHL" if melody[-2] == "L" else "FH"
 
 
-def other_endings(word: Word, melody: str, endings: str = "") -> list[tuple[str, int]]:
-    return [(spell(word, melody[:-1] + ending), 0) for ending in endings or endings_after(melody)]
+def _other_endings(word: Word, melody: str, endings: str = "") -> list[tuple[str, int]]:
+    """The word's spelling with each of these endings, or each that its melody allows, at a count of 0."""
+    return [(spell(word, melody[:-1] + ending), 0) for ending in endings or _endings_after(melody)]
 
 
 def _with_unseen_endings(seen: list[tuple[str, int]]) -> list[tuple[str, int]]:
-    return seen + other_endings(*parse(seen[0][0]))
+    return seen + _other_endings(*parse(seen[0][0]))
 
 
 # %% ../../../nbs/script/tones/sources.ipynb #082a7e41
@@ -126,18 +135,19 @@ def spread(marked: str) -> str:
 
 
 def from_accents(accented: str, listed: Choices | None = None, articles_marked: bool = False) -> Choices:
+    """The spellings that agree with the tone accents on a word. Those that are `listed` come first."""
     marked = marked_melody(accented)
     word, melody = plain_word(drop_accents(accented).removesuffix(ARTICLE)), spread(marked)
     if accented.endswith(ARTICLE):
         endings = "R" if marked[-1] in "LR" else "F"
     elif marked[-1] == "?" or (marked == "H" and not articles_marked):
-        endings = endings_after(melody)
+        endings = _endings_after(melody)
     else:
         endings = melody[-1]
     # A listed spelling that agrees with the marks knows what they leave open, such as whether this is a noun.
     agrees = re.compile(f"{pitches(marked[:-1]).replace('?', '.')}[{endings}]")
     seen = [entry for entry in (listed.spellings if listed else []) if agrees.fullmatch(parse(entry[0])[1])]
-    return Choices("input", seen or other_endings(word, melody, endings))
+    return Choices("input", seen or _other_endings(word, melody, endings))
 
 
 # %% ../../../nbs/script/tones/sources.ipynb #1ad590e6
@@ -177,6 +187,8 @@ def _cognates(key: str) -> list[str]:
 
 
 class ToneSources(NamedTuple):
+    """The places where a word's tones are looked up, in the order that suits the variety."""
+
     model: ToneModel
     variety: Variety
     lexicon: Mapping[str, list[tuple[str, int]]]
@@ -202,7 +214,7 @@ class ToneSources(NamedTuple):
                 yield from self._by_stem(key, (source,))
 
     def find(self, accented: str, articles_marked: bool = False) -> Choices | None:
-        """`articles_marked`: the text marks the article, so a high word without that mark has none."""
+        """A word's spellings by its accents or a list, or None. `articles_marked`: the text marks every article."""
         key = drop_accents(accented).removesuffix(ARTICLE)
         listed = next(filter(None, self._lookups(key)), None)
         return listed if key == accented else from_accents(accented, listed, articles_marked)
@@ -222,6 +234,7 @@ class ToneSources(NamedTuple):
         return ""
 
     def guess(self, keys: list[str]) -> list[Choices]:
+        """Spellings for words that no list has, by analogy with listed words or else from their letters."""
         # After a nasal, an unknown literary word in na- is usually the causative la-.
         causative = NA_WOLOSO + "ߊ" if self.variety == "literary" else ()
         words = [
@@ -233,6 +246,39 @@ class ToneSources(NamedTuple):
         )
         melodies = [melody or next(by_letters) for melody in melodies]
         return [
-            Choices("guessed", other_endings(word, melody) if word else [(key, 0)])
+            Choices("guessed", _other_endings(word, melody) if word else [(key, 0)])
             for key, word, melody in zip(keys, words, melodies, strict=True)
         ]
+
+
+# %% ../../../nbs/script/tones/sources.ipynb #dfb38352
+_WORD = re.compile(f"[\u07ca-\u07ea][\u07ca-\u07f3{ACCENTS}]*[\u07f4\u07f5{ARTICLE}]?")
+
+
+def _entries(line: str) -> Iterator[tuple[str, str]]:
+    if has_nko(line):
+        yield from (
+            (word_key(word, "written"), word) for word in _WORD.findall(tidy_nko(line)) if parse(word)[0]
+        )
+        return
+    for cell in re.split("[,;\t]", line):
+        marked = [word for word in _WORD.findall(to_accented_nko(cell)) if marks_tones(word)]
+        for word in marked:
+            yield from (
+                (drop_accents(word).removesuffix(ARTICLE), form) for form, _ in from_accents(word).spellings
+            )
+        if marked:
+            return
+
+
+def read_tone_lexicon(path: Path) -> dict[str, list[tuple[str, int]]]:
+    """Read a user's words, in N'Ko or tone-marked Latin, as spellings and counts by phonemic key."""
+    lexicon: dict[str, list[tuple[str, int]]] = {}
+    for line in strip_direction(read_text(path)).splitlines():
+        for key, form in _entries(line):
+            lexicon.setdefault(key, []).append((form, 1))
+    if not lexicon:
+        raise UserError(
+            f"{path} gives no tones. List words in N'Ko, or in Latin with tone marks, as in mùso."
+        )
+    return lexicon
