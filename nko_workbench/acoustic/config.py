@@ -22,6 +22,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import NKO_ALPHABET, Alphabet
 from nko_workbench.files import read_json
+from nko_workbench.messages import Code, code_of
 
 # %% ../../nbs/acoustic/config.ipynb #e23bf6ed
 FORMAT_VERSION = 1
@@ -101,6 +102,11 @@ class ModelConfig(_Part):
     summary: str | None = Field(
         default=None, description="how accurate the model measured, and on what speech"
     )
+    summary_code: Code | None = Field(default=None, description="the summary as a code, for other languages")
+
+    def with_summary(self, summary: str) -> Self:
+        """A copy that says how accurate the model measured."""
+        return self.model_copy(update={"summary": summary, "summary_code": code_of(summary)})
 
     @model_validator(mode="after")
     def _blank_first(self) -> Self:

@@ -27,6 +27,7 @@ from nko_workbench.audio.reading import Samples
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import Alphabet, Posteriors
 from nko_workbench.files import write_text
+from nko_workbench.messages import restored
 from nko_workbench.settings import Settings
 
 
@@ -66,7 +67,8 @@ class Model:
 
     def __init__(self, config: ModelConfig, encoder: Encoder, head: Head, folder: Path | None = None) -> None:
         self.config, self.encoder, self.head, self.folder = config, encoder, head.eval(), folder
-        self.alphabet, self.language, self.summary = config.alphabet, config.language, config.summary
+        self.alphabet, self.language = config.alphabet, config.language
+        self.summary = config.summary and restored(config.summary, config.summary_code)
         self.mode = config.head.variant
         if head.graph:
             head.graph.fill(config.words, config.symbols)
@@ -108,7 +110,7 @@ class Model:
     @cached_property
     def model_id(self) -> str:
         # Defaults are left out so that a key added by a later version does not change the id. So they never change.
-        config = self.config.model_dump_json(exclude={"summary"}, exclude_defaults=True)
+        config = self.config.model_dump_json(exclude={"summary", "summary_code"}, exclude_defaults=True)
         return hashlib.sha256(config.encode() + self._weights()).hexdigest()[:16]
 
     def save(self, folder: Path, card: str) -> None:

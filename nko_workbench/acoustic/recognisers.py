@@ -16,6 +16,7 @@ from nko_workbench.audio.reading import Samples
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import Alphabet, Posteriors
 from nko_workbench.files import read_json
+from nko_workbench.messages import Message
 from nko_workbench.settings import Settings
 
 
@@ -56,7 +57,7 @@ def _config(folder: Path) -> dict[str, object]:
 
 def load_own_model(name: str, settings: Settings) -> Model:
     if "format_version" not in _config(folder := model_folder(name)):
-        raise UserError(f"{name} was not made by `nko train`, and only such a model can be trained further.")
+        raise UserError(Message("training.not_trainable", name=name))
     return Model.load(folder, settings)
 
 

@@ -28,6 +28,7 @@ from nko_workbench.agp.row import SCALARS, Record, State
 from nko_workbench.evidence.ctc import IMPOSSIBLE, symbol_indices
 from nko_workbench.evidence.posteriors import Posteriors
 from nko_workbench.evidence.scalars import Measures
+from nko_workbench.messages import Message
 from nko_workbench.scoring import edit_distance, edit_steps
 from nko_workbench.settings import Settings
 
@@ -178,11 +179,11 @@ class Gate:
 
     def _advise(self, evidence: Evidence, risk: float | None) -> Verdict:
         if evidence.sound < IMPOSSIBLE / 2:
-            return reject("the sound cannot hold this text")
+            return reject(Message("reason.impossible"))
         if risk is None or self.threshold is None:
-            return abstain(f"a suggestion only: {self.why_closed}")
+            return abstain(Message("reason.suggestion", why=self.why_closed))
         if evidence.expected_gain <= 0:
-            return reject("the n-best favour the words as heard", expected_gain=0)
+            return reject(Message("reason.as_heard"), expected_gain=0)
         if risk > self.threshold:
-            return reject(f"the risk of {risk:.0%} is too high for the budget", risk=self.threshold)
-        return accept(f"the risk of {risk:.0%} is within the budget", risk=self.threshold)
+            return reject(Message("reason.too_risky", risk=round(risk, 2)), risk=self.threshold)
+        return accept(Message("reason.within_budget", risk=round(risk, 2)), risk=self.threshold)

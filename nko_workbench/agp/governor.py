@@ -37,6 +37,7 @@ from nko_workbench.agp.row import (
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import Alphabet
 from nko_workbench.evidence.spelling import respell, same_language
+from nko_workbench.messages import Message, code_of, joined
 from nko_workbench.settings import Settings
 
 if TYPE_CHECKING:
@@ -94,7 +95,7 @@ class Governor:
         self.gate = self.calibration.gate(self.risk)
         self.coverage = self.calibration.coverage(self.risk)
         if self.gate.threshold is not None and set(plugins.names) - set(self.calibration.plugins):
-            self.coverage += " It was fitted with other lanes or policies."
+            self.coverage = joined(self.coverage, Message("calibration.other_plugins"))
         self._fitted_on = frozenset(self.calibration.fingerprints.split())
         self._settings_hash = self.settings.digest
         self._sources = (f"prior {analyser.prior_id}", *self.settings.agp.glossaries)
@@ -134,6 +135,7 @@ class Governor:
             settings_hash=self._settings_hash,
             retrieval_sources=self._sources,
             calibration=self.coverage,
+            calibration_code=code_of(self.coverage),
             risk_budget=self.risk,
             held_out=not stored or fingerprint(stored) not in self._fitted_on,
         )
@@ -179,7 +181,8 @@ class Governor:
             after=hypothesis,
             lane="none",
             decision="abstain",
-            reason=_why_no_evidence(row),
+            reason=(reason := _why_no_evidence(row)),
+            reason_code=code_of(reason),
             policy=policy.name,
             policy_version=str(policy.version),
         )
@@ -189,11 +192,13 @@ class Governor:
     def _gate_for(self, provenance: Provenance, spans: Sequence[Span]) -> Gate:
         if not same_language(provenance.language, self.language):
             return Gate(
-                self.gate.regression, None, f"the row is in {provenance.language}, not {self.language}"
+                self.gate.regression,
+                None,
+                Message("reason.other_language", language=provenance.language, expected=self.language),
             )
         runs = groupby(span.state for span in spans)
         if any(state == "novelty" and len(list(run)) >= _FOREIGN_RUN for state, run in runs):
-            return Gate(self.gate.regression, None, "the row may switch to another language")
+            return Gate(self.gate.regression, None, Message("reason.code_switching"))
         return self.gate
 
     @cached_property
@@ -222,12 +227,10 @@ class _SecondOpinion:
 
 def _why_no_evidence(row: Row) -> str:
     if not (stored := row.asr.posteriors):
-        return "no acoustic evidence: the row has no posteriors"
+        return Message("reason.no_posteriors")
     if " " not in stored.symbols or max(map(len, stored.symbols)) > 1:
-        return (
-            "no acoustic evidence: AGP reads posteriors over single characters and a space, not word pieces"
-        )
-    return "no acoustic evidence: the posteriors cannot spell the hypothesis"
+        return Message("reason.word_pieces")
+    return Message("reason.unspellable")
 
 
 def _variants(chunks: Iterable[Chunk]) -> dict[str, tuple[str, ...]]:

@@ -21,6 +21,7 @@ from nko_workbench.agp.hooks import Plugins, describe
 from nko_workbench.agp.policy import Chunk, Lane, Policy, Proposal, Verdict, abstain, reject
 from nko_workbench.agp.row import Correction, LaneRun
 from nko_workbench.evidence.ctc import labels_of
+from nko_workbench.messages import Message, code_of
 from nko_workbench.scoring import edit_distance, tidy
 from nko_workbench.settings import Settings
 
@@ -53,7 +54,7 @@ class TimeLimit:
     ) -> Outcome[_Value]:
         """Work that is sure to end may run `in_place`, with no thread. A late answer is still dropped."""
         if name in self._overdue and self._overdue[name].is_alive():
-            return Outcome("timeout", detail="still busy with a call that overran")
+            return Outcome("timeout", detail=Message("reason.still_busy"))
         outcomes: list[Outcome[_Value]] = []
 
         def run() -> None:
@@ -72,7 +73,7 @@ class TimeLimit:
             if not outcomes:
                 self._overdue[name] = thread
         elapsed = time.perf_counter() - started
-        late = Outcome[_Value]("timeout", detail=f"no answer in {seconds:g} s")
+        late = Outcome[_Value]("timeout", detail=Message("reason.no_answer", seconds=seconds))
         outcome = outcomes[0] if outcomes and elapsed <= seconds else late
         outcome.milliseconds = round(1000 * elapsed, 3)
         return outcome
@@ -124,7 +125,7 @@ class Host:
                 )
             )
             if outcome.status != "ok":
-                reason = f"the lane {lane.name} gave way: {outcome.detail}"
+                reason = Message("reason.lane_gave_way", lane=lane.name, cause=outcome.detail)
                 yield self._record(chunk, chunk.text, lane, policy, abstain(reason))
             for text in outcome.value or ():
                 if text not in seen:
@@ -136,7 +137,9 @@ class Host:
         if lane.name not in self._loaded:
             self._loaded[lane.name] = self._limit.call(name, lane.load, self._load_seconds)
         if (loading := self._loaded[lane.name]).status != "ok":
-            return self._warn(name, Outcome(loading.status, detail=f"it did not load: {loading.detail}"))
+            return self._warn(
+                name, Outcome(loading.status, detail=Message("reason.not_loaded", cause=loading.detail))
+            )
         return self._call(name, lane, partial(_texts, lane, chunk), lane.seconds or self._seconds)
 
     def _call(
@@ -158,15 +161,18 @@ class Host:
         words, after = changed_part(chunk, text)
         before = " ".join(chunk.row_words[words.start : words.stop])
         if edit_distance(before, after) > (limit := self.bound.limit(before)):
-            return self._record(chunk, text, lane, policy, reject("beyond the hard size bound", size=limit))
+            return self._record(chunk, text, lane, policy, reject(Message("reason.beyond_bound"), size=limit))
         if labels_of(text, chunk.posteriors.alphabet) is None:
-            return self._record(chunk, text, lane, policy, reject("not in the recogniser's alphabet"))
+            return self._record(chunk, text, lane, policy, reject(Message("reason.not_in_alphabet")))
         proposal, name = gate.judge(chunk, text, lane.name, row_stability), f"policy {policy.name}"
         advised = proposal.gate.decision
         outcome = self._call(name, policy, partial(checked_verdict, policy, chunk, proposal), self._seconds)
-        verdict = outcome.value or abstain(f"the policy gave way ({outcome.status}): {outcome.detail}")
+        failure = "reason.policy_late" if outcome.status == "timeout" else "reason.policy_failed"
+        verdict = outcome.value or abstain(Message(failure, cause=outcome.detail))
         if verdict.decision == "accept" and advised != "accept":
-            verdict = Verdict("accept", f"{verdict.reason} (against the gate's advice)", verdict.thresholds)
+            verdict = Verdict(
+                "accept", Message("reason.against_advice", reason=verdict.reason), verdict.thresholds
+            )
         return self._record(chunk, text, lane, policy, verdict, proposal)
 
     def _record(
@@ -193,6 +199,7 @@ class Host:
             risk=None if not proposal or proposal.risk is None else round(proposal.risk, 4),
             decision=verdict.decision,
             reason=verdict.reason,
+            reason_code=code_of(verdict.reason),
             policy=policy.name,
             policy_version=str(policy.version),
             thresholds={**verdict.thresholds, "size_bound": self.bound.limit(before)},

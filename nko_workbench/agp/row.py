@@ -39,6 +39,7 @@ __all__ = [
 # %% ../../nbs/agp/row.ipynb #83f5ad78
 import json
 from collections.abc import Iterable, Iterator
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -46,6 +47,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from nko_workbench.errors import UserError
 from nko_workbench.files import replacing
+from nko_workbench.messages import Code, Message, restored
 from nko_workbench.tables import read_json_lines
 
 # %% ../../nbs/agp/row.ipynb #d817ee70
@@ -177,6 +179,8 @@ class Correction(Record):
     """The gate's estimate of the chance that the edit makes the row worse."""
     decision: Decision
     reason: str
+    reason_code: Code | None = None
+    """The reason as a code and arguments, for other languages. None for a plugin's own words."""
     policy: str
     policy_version: str
     thresholds: dict[str, float] = {}
@@ -185,6 +189,15 @@ class Correction(Record):
     regression: bool | None = None
     hallucinated: int | None = None
     """New letters that neither the sound nor the reference supports."""
+
+    @property
+    def why(self) -> str:
+        """The reason, as a message that can be translated. The gate's verdict needs no stored code."""
+        if self.reason_code is None and self.risk is not None:
+            for code in ("reason.too_risky", "reason.within_budget"):
+                if (verdict := Message(code, risk=self.risk)) == self.reason:
+                    return verdict
+        return restored(self.reason, self.reason_code)
 
 
 class LaneRun(Record):
@@ -235,6 +248,7 @@ class Provenance(Record):
     """Synthetic speech never counts towards the release gate."""
     calibration: str | None = None
     """What the gate was fitted on, and so what its bound covers."""
+    calibration_code: Code | None = None
     held_out: bool = True
     """False when the gate was fitted on this very speech."""
     risk_budget: Unit | None = None
@@ -254,6 +268,8 @@ class Deployment(Record):
     overlap_risk: Unit | None = None
     speaker_cleanliness: Unit | None = None
     exclusion_reasons: tuple[str, ...] = ()
+    exclusion_codes: tuple[Code | None, ...] = ()
+    """One for each exclusion reason, without the use that begins it."""
     evidence: dict[str, float] = {}
     """The measurements behind these decisions."""
     stage: Literal["raw", "searchable", "reviewed", "tts", "held", "excluded"] = "raw"
@@ -261,6 +277,14 @@ class Deployment(Record):
     duplicate_of: str | None = None
     """The earlier row of the corpus that has the same sound."""
     scene: Scene | None = None
+
+    def reasons_against(self, use: str) -> list[str]:
+        """Why the row may not be put to this use, as messages that can be translated."""
+        coded, prefix = (
+            zip(self.exclusion_reasons, chain(self.exclusion_codes, repeat(None)), strict=False),
+            f"{use}: ",
+        )
+        return [restored(text.removeprefix(prefix), code) for text, code in coded if text.startswith(prefix)]
 
 
 # %% ../../nbs/agp/row.ipynb #898598eb

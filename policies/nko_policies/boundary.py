@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from nko_workbench.agp.hooks import hookimpl
 from nko_workbench.agp.policy import Chunk, Policy, Proposal, Verdict, reject
+from nko_workbench.messages import Message
 
 CHARACTERS_AN_EDIT = 3
 
@@ -15,7 +16,7 @@ class Boundary(Policy):
     def decide(self, chunk: Chunk, proposal: Proposal) -> Verdict:
         limit = 1 + proposal.evidence.characters // CHARACTERS_AN_EDIT
         if proposal.evidence.size > limit:
-            return reject("too large for a doubt about edges", size=limit)
+            return reject(Message("reason.large_for_boundary"), size=limit)
         return proposal.gate
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from nko_workbench.agp.hooks import hookimpl
 from nko_workbench.agp.policy import Chunk, Policy, Proposal, Verdict, reject
+from nko_workbench.messages import Message
 
 MAX_WORDS = 4
 
@@ -14,7 +15,7 @@ class Recovery(Policy):
 
     def decide(self, chunk: Chunk, proposal: Proposal) -> Verdict:
         if len(proposal.spans) > MAX_WORDS:
-            return reject("reaches beyond the slip", words=MAX_WORDS)
+            return reject(Message("reason.beyond_slip"), words=MAX_WORDS)
         return proposal.gate
 
 

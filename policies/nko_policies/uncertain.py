@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from nko_workbench.agp.hooks import hookimpl
 from nko_workbench.agp.policy import Chunk, Policy, Proposal, Verdict, abstain
+from nko_workbench.messages import Message
 
 MARGIN = 0.25
 
@@ -15,7 +16,7 @@ class Uncertain(Policy):
     def decide(self, chunk: Chunk, proposal: Proposal) -> Verdict:
         lead = proposal.evidence.chance_better - proposal.evidence.chance_worse
         if proposal.gate.decision == "accept" and lead < MARGIN:
-            return abstain("the sound is weak and no reading clearly leads", margin=MARGIN)
+            return abstain(Message("reason.weak_sound"), margin=MARGIN)
         return proposal.gate
 
 

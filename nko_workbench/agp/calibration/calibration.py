@@ -34,6 +34,7 @@ from nko_workbench.errors import UserError
 from nko_workbench.evidence.rescoring import DEFAULT_RESCORING
 from nko_workbench.evidence.search import Weights
 from nko_workbench.files import read_text, write_text
+from nko_workbench.messages import Message, restored
 
 # %% ../../../nbs/agp/calibration/calibration.ipynb #6a0c7875
 CONFIDENCE = 0.9
@@ -163,23 +164,29 @@ class Calibration(Record):
 
     def _why_closed(self, risk: float) -> str:
         if not self.prior_id:
-            return "this model has no calibration"
+            return Message("calibration.none")
         edited, needed = max((point.rows for point in self.curve), default=0), rows_needed(risk)
         if edited < 4 * needed:
-            return (
-                f"too few rows to certify a risk of {risk:.0%} ({edited} of {self.rows} had a proposal; "
-                f"it takes at least {needed}, and usually several hundred)"
-            )
-        return f"no threshold kept a risk of {risk:.0%} on the calibration's rows"
+            return Message("calibration.few_rows", risk=risk, edited=edited, rows=self.rows, needed=needed)
+        return Message("calibration.no_threshold", risk=risk)
 
     def coverage(self, risk: float) -> str:
         """One line for the trace, on what the gate's promise is worth."""
         if not (point := self.point(risk)):
-            return f"No automatic edits: {self._why_closed(risk)}."
-        kind = f"bounded at {CONFIDENCE:.0%} confidence" if self.certify else "fitted but not certified"
-        return (
-            f"A risk of {risk:.0%}, {kind} on {self.rows} rows of {self.fitted_on} "
-            f"({point.regressions} regressions in {point.edits} edits). This covers only speech like that."
+            return Message("calibration.closed", why=self._why_closed(risk))
+        kind = (
+            Message("calibration.bounded", confidence=CONFIDENCE)
+            if self.certify
+            else Message("calibration.uncertified")
+        )
+        return Message(
+            "calibration.coverage",
+            risk=risk,
+            kind=kind,
+            rows=self.rows,
+            speech=restored(self.fitted_on),
+            regressions=point.regressions,
+            edits=point.edits,
         )
 
     @property
