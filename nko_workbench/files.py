@@ -10,6 +10,7 @@ __all__ = [
     "read_json",
     "is_device",
     "replacing",
+    "writing",
     "write_text",
     "refuse_existing",
     "refuse_overwrite",
@@ -47,6 +48,7 @@ def open_text(path: Path) -> Iterator[TextIO]:
 
 
 def read_text(path: Path) -> str:
+    """The whole of a UTF-8 file, or a `UserError` if it is unreadable or too large."""
     with open_text(path) as file:
         text = file.read(8192)  # A recording that was named by mistake fails here, before it is all read.
         text += file.read(MAX_CHARACTERS + 1 - len(text))
@@ -56,6 +58,7 @@ def read_text(path: Path) -> str:
 
 
 def read_json(path: Path) -> dict[str, Any]:
+    """The JSON object in a file, or a `UserError` if it holds anything else."""
     try:
         return dict(json.loads(read_text(path)))
     except (ValueError, TypeError, RecursionError):
@@ -88,13 +91,21 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+@contextmanager
+def writing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+    """A text file to write to, which becomes `path` if the block succeeds. Line endings are left as given."""
+    with replacing(path) as draft, draft.open("w", encoding=encoding, newline="") as file:
+        yield file
+
+
 def write_text(path: Path, text: str) -> None:
-    with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8", newline="")
+    """Write a UTF-8 file, whole or not at all."""
+    with writing(path) as file:
+        file.write(text)
 
 
 def refuse_existing(folder: Path) -> None:
-    """For a folder that takes long to make: checked before the work, not after it."""
+    """Raise unless `folder` is new or empty, and can be made. Call it before the work that will fill it."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(Message("file.folder_exists", folder=folder))
     parent = next(parent for parent in folder.absolute().parents if parent.exists())
@@ -103,12 +114,14 @@ def refuse_existing(folder: Path) -> None:
 
 
 def refuse_overwrite(output: Path | None, inputs: Iterable[Path]) -> None:
+    """Raise if the output is one of the inputs, under any name."""
     if output and output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
         raise UserError(f"{output} is also an input. Choose another name for the output.")
 
 
 # %% ../nbs/files.ipynb #f242a2e0
 def cache_folder(name: str) -> Path:
+    """A private folder of this name in the user's cache, made if need be."""
     root = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
     folder = Path(root) / "nko-workbench" / name
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)

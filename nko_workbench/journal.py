@@ -26,7 +26,7 @@ _log = logging.getLogger(__name__)
 
 # %% ../nbs/journal.ipynb #35a05d01
 def journal_beside(output: Path) -> Path:
-    """A folder's is inside it, unless the run that began it also made the folder."""
+    """Where an output's journal goes: beside it, or inside a folder that was there before the run."""
     output = output.resolve()
     name = os.fsencode(output.name)[:230].decode(errors="ignore")  # A name may have 255 bytes.
     beside = output.parent / f"{name}.unfinished.jsonl"
@@ -34,7 +34,7 @@ def journal_beside(output: Path) -> Path:
 
 
 class Journal:
-    """Opened by `with`. The file stays until `discard` is called, unless it holds no row."""
+    """A file of finished rows, from which a stopped run goes on. Open it by `with`; it stays until `discard`."""
 
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
@@ -93,6 +93,7 @@ class Journal:
         return self._read(key)
 
     def add(self, key: str, row: Row) -> None:
+        """Append a finished row, under the key by which a later run will ask for it."""
         line = rest = f'{{"journal_key":{json.dumps(key)},{row.model_dump_json()[1:]}\n'.encode()
         self._writer.seek(self._end)
         try:
@@ -105,8 +106,9 @@ class Journal:
         self._used.append(key)
 
     def rows(self) -> Iterator[Row]:
-        """Those of this run, in order."""
+        """The rows that this run added or took, in order."""
         return map(self._read, self._used)
 
     def discard(self) -> None:
+        """Have the file deleted when the `with` block ends."""
         self._places.clear()

@@ -39,7 +39,7 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Clip:
-    """A recording, or a stretch of one. `listed` is true when a manifest named it."""
+    """A recording or a part of one, with what is known of it. `listed` is true when a manifest named it."""
 
     path: Path
     id: str
@@ -53,6 +53,7 @@ class Clip:
 
     @property
     def synthetic(self) -> bool:
+        """Whether the manifest marks the speech as machine-made."""
         return str(self.extra.get("synthetic")).lower() in ("true", "1", "yes")
 
 
@@ -121,6 +122,7 @@ def modernised(texts: Iterable[tuple[str | None, str | None]], path: Path) -> di
 
 
 def read_manifest(path: Path) -> list[Clip]:
+    """The clips of a JSON Lines, CSV or TSV manifest. One `UserError` names all of its bad lines."""
     problems: list[tuple[int, str]] = []
     if path.suffix.lower() in (".csv", ".tsv"):
         # In a spreadsheet, an empty text cell is a clip that nobody has transcribed yet.
@@ -149,23 +151,16 @@ def read_manifest(path: Path) -> list[Clip]:
 
 
 def write_manifest(path: Path, clips: Iterable[Clip]) -> None:
+    """Write clips as JSON Lines. A recording under the manifest's folder gets a relative path."""
     lines = []
     for clip in clips:
-        audio = (
-            clip.path.relative_to(path.parent)
-            if clip.path.is_relative_to(path.parent)
-            else clip.path.resolve()
-        )
-        line = {
-            "id": clip.id,
-            "audio_filepath": audio.as_posix(),
-            "text": clip.text,
-            "offset": clip.offset or None,
-        }
-        line |= {"duration": clip.duration, "speaker": clip.speaker, "language": clip.language, **clip.extra}
-        lines.append(
-            json.dumps({key: value for key, value in line.items() if value is not None}, ensure_ascii=False)
-        )
+        inside = clip.path.is_relative_to(path.parent)
+        audio = clip.path.relative_to(path.parent) if inside else clip.path.resolve()
+        line: dict[str, object] = {"id": clip.id, "audio_filepath": audio.as_posix(), "text": clip.text}
+        line |= {"offset": clip.offset or None, "duration": clip.duration, "speaker": clip.speaker}
+        line |= {"language": clip.language, **clip.extra}
+        given = {key: value for key, value in line.items() if value is not None}
+        lines.append(json.dumps(given, ensure_ascii=False))
     write_text(path, "".join(f"{line}\n" for line in lines))
 
 

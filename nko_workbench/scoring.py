@@ -25,10 +25,12 @@ def _words(text: str) -> list[str]:
 
 
 def tidy(text: str) -> str:
+    """The text as it is scored: in NFC, with single spaces and no invisible marks."""
     return " ".join(_words(text))
 
 
 def edit_distance(one: Sequence[str], other: Sequence[str]) -> int:
+    """The fewest insertions, deletions and replacements that turn one text or list of words into the other."""
     return Levenshtein.distance(one, other)
 
 
@@ -40,6 +42,8 @@ def edit_steps(one: str, other: str) -> list[tuple[str, int, int]]:
 # %% ../nbs/scoring.ipynb #582420c1
 @dataclass(frozen=True)
 class Score:
+    """Edits and reference lengths, summed over texts, in characters and in words."""
+
     edits: int = 0
     reference_chars: int = 0
     word_edits: int = 0
@@ -47,20 +51,23 @@ class Score:
 
     @property
     def cer(self) -> float:
+        """The character error rate, in which spaces count."""
         return self.edits / max(self.reference_chars, 1)
 
     @property
     def wer(self) -> float:
+        """The word error rate."""
         return self.word_edits / max(self.reference_words, 1)
 
 
 def score(references: Iterable[str], hypotheses: Iterable[str]) -> Score:
+    """Compare each hypothesis with its reference, and sum the counts."""
     edits = chars = word_edits = words = 0
     for reference, hypothesis in zip(references, hypotheses, strict=True):
-        said, heard = _words(reference), _words(hypothesis)
+        said, written = _words(reference), _words(hypothesis)
         line = " ".join(said)
-        edits += Levenshtein.distance(line, " ".join(heard))
-        word_edits += Levenshtein.distance(said, heard)
+        edits += Levenshtein.distance(line, " ".join(written))
+        word_edits += Levenshtein.distance(said, written)
         chars += len(line)
         words += len(said)
     return Score(edits, chars, word_edits, words)
@@ -69,7 +76,7 @@ def score(references: Iterable[str], hypotheses: Iterable[str]) -> Score:
 # %% ../nbs/scoring.ipynb #453a328f
 @dataclass(frozen=True)
 class Block:
-    """A stretch that is `equal`, or that the hypothesis has as a `replace`, `insert` or `delete`."""
+    """A run that is `equal`, or that the hypothesis has as a `replace`, `insert` or `delete`."""
 
     kind: str
     reference: slice
@@ -77,6 +84,7 @@ class Block:
 
 
 def align(reference: Sequence[str], hypothesis: Sequence[str]) -> list[Block]:
+    """Line up two texts or lists of words with the fewest edits, as blocks that cover both."""
     return [
         Block(step.tag, slice(step.src_start, step.src_end), slice(step.dest_start, step.dest_end))
         for step in Levenshtein.opcodes(reference, hypothesis)

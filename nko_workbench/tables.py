@@ -28,15 +28,13 @@ def refuse_lines(path: Path, problems: Sequence[tuple[int, str]]) -> None:
         return
     described = "; ".join(f"line {number}: {problem}" for number, problem in sorted(problems)[:10])
     others = ", ".join(str(number) for number, _ in sorted(problems)[10:200])
-    more = (
-        f"; also lines {others}{' …' if len(problems) > 200 else ''} ({len(problems)} in all)"
-        if others
-        else ""
-    )
+    cut = " …" if len(problems) > 200 else ""
+    more = f"; also lines {others}{cut} ({len(problems)} in all)" if others else ""
     raise UserError(f"{path}: {described}{more}.")
 
 
 def column_name(heading: str) -> str:
+    """A heading in lower case, with underscores for its spaces and hyphens."""
     return re.sub(r"[\s-]+", "_", heading.strip().lower())
 
 

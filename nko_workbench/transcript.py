@@ -33,6 +33,8 @@ _PARTS: dict[str, tuple[type[Record], Callable[[Row], Sequence[Record]]]] = {
 
 
 class Rows(Sequence[Row]):
+    """A transcript: a read-only sequence of rows, which can be saved, tabulated and shown in a notebook."""
+
     def __init__(self, rows: Iterable[Row] = ()) -> None:
         self._rows = tuple(rows)
 
@@ -67,7 +69,7 @@ class Rows(Sequence[Row]):
         return styled(shown + fill("views/count", say, shown=min(len(self), _SHOWN), total=len(self)))
 
     def to_frame(self, unit: Literal["row", "word", "span", "correction"] = "row") -> "pd.DataFrame":
-        """One line for each row, word of the final text, word as it was heard (span), or proposal."""
+        """A pandas table with a line for each row, final word, recognised word (span), or proposal."""
         import pandas as pd  # It takes longer to import than a short recording takes to transcribe.
 
         if unit == "row":
@@ -79,5 +81,5 @@ class Rows(Sequence[Row]):
         return pd.json_normalize(records) if records else pd.DataFrame(columns=["row_id", *kind.model_fields])
 
     def save(self, path: Path | str, format: str | None = None) -> list[Path]:
-        """In the format that the suffix names. A folder gets a file for each recording."""
+        """Write the format that is named, or that the suffix names. A folder gets a file for each recording."""
         return save(self, path, format)

@@ -46,7 +46,7 @@ def language_tag(language: str, tags: Collection[str]) -> str | None:
 
 # %% ../nbs/translation.ipynb #3b77b78d
 class Translator:
-    """`name` is a folder or a hub name, and `target` a language, such as fr, French or fra_Latn."""
+    """Translates with a Hugging Face model, from a folder or the hub, into a language such as fr or French."""
 
     def __init__(self, name: str, target: str = "fr") -> None:
         folder = model_files(name, also=["*.spm"])
@@ -75,10 +75,12 @@ class Translator:
         self._lock = threading.Lock()  # The tokenizer holds the source language.
 
     def translate(self, row: Row) -> Row:
+        """A copy of the row, with a translation of its Latin text."""
         text = row.final.latin and self.text(row.final.latin, row.provenance.language or "bam")
         return row.model_copy(update={"final": row.final.model_copy(update={"translation": text})})
 
     def text(self, text: str, source: str = "bam") -> str:
+        """Translate one text from the language `source`."""
         with self._lock:
             prefix, options = self._steer(source)
             inputs = self._tokenizer(

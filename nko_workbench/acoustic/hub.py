@@ -61,7 +61,7 @@ def model_folder(name: str) -> Path:
 
 
 def refuse_unasked_download(folder: Path, name: str, revision: str | None) -> None:
-    """A model folder may have come from anyone, so the only thing that it can have fetched is OpenAI's Whisper."""
+    """Raise if a model folder, which anyone may have made, would fetch anything but OpenAI's Whisper."""
     if re.fullmatch(r"openai/whisper-[\w.-]+", name) or Path(name).is_dir():
         return
     from huggingface_hub import try_to_load_from_cache

@@ -48,9 +48,7 @@ def _loading(name: str) -> Iterator[None]:
         yield
     except UserError:
         raise
-    except (
-        Exception
-    ) as error:  # A damaged folder fails in transformers, safetensors or yaml, each in its own way.
+    except Exception as error:  # transformers, safetensors and yaml each fail in their own way.
         cause = str(error).strip().partition("\n")[0]
         raise UserError(f"Cannot load {name} as a recogniser with safetensors weights: {cause}") from None
 
@@ -85,6 +83,8 @@ def _alphabet(tokenizer: transformers.PreTrainedTokenizerBase, classes: int, bla
 
 
 class PretrainedCtc:
+    """A Hugging Face CTC model, such as wav2vec 2.0 or MMS, as a `Recogniser`."""
+
     mode, summary = "ctc", None
 
     def __init__(self, name: str, settings: Settings) -> None:
@@ -114,6 +114,7 @@ class PretrainedCtc:
         self.model_id = _weights_id(folder, str(adapter))
 
     def posteriors(self, samples: Samples) -> Posteriors:
+        """Recognise one clip, in the model's own alphabet."""
         samples = np.pad(samples, (0, max(_SHORTEST_INPUT - len(samples), 0)))
         inputs = self._features(samples, sampling_rate=SAMPLE_RATE, return_tensors="pt").to(self._device)
         with torch.inference_mode(), on_one_core():
@@ -123,6 +124,8 @@ class PretrainedCtc:
 
 # %% ../../nbs/acoustic/pretrained.ipynb #dc7e06f0
 class PretrainedWriter:
+    """A Hugging Face sequence-to-sequence model, such as Whisper, as a `SecondOpinion`."""
+
     def __init__(self, name: str, settings: Settings) -> None:
         folder, self._device = model_files(name), chosen_device(settings)
         with _loading(name):
@@ -132,16 +135,14 @@ class PretrainedWriter:
             ).to(self._device)
 
     def text(self, samples: Samples) -> str:
+        """The model's greedy transcript of one clip."""
         inputs = self._processor(audio=samples, sampling_rate=SAMPLE_RATE, return_tensors="pt").to(
             self._device
         )
         # Nobody says more than this, and it cuts a repetition loop short.
         most = min(8 + 14 * len(samples) // SAMPLE_RATE, 400)
-        task = (
-            {"task": "transcribe"}
-            if getattr(self._network.generation_config, "is_multilingual", False)
-            else {}
-        )
+        multilingual = getattr(self._network.generation_config, "is_multilingual", False)
+        task = {"task": "transcribe"} if multilingual else {}
         with torch.inference_mode():
             tokens = self._network.generate(
                 **inputs, **task, max_new_tokens=most, do_sample=False, num_beams=1

@@ -20,11 +20,12 @@ IMPOSSIBLE = -1e4
 
 @cache
 def symbol_indices(alphabet: Alphabet) -> dict[str, int]:
+    """The output class of each symbol that writes something."""
     return {symbol: index for index, symbol in enumerate(alphabet.symbols) if symbol}
 
 
 def labels_of(text: str, alphabet: Alphabet) -> NDArray[np.int64] | None:
-    """None if the alphabet cannot spell the text."""
+    """The output class of each letter of a text, or None if the alphabet cannot spell it."""
     indices = symbol_indices(alphabet)
     try:
         return np.array([indices[letter] for letter in text], np.int64)

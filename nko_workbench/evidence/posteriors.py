@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 # %% ../../nbs/evidence/posteriors.ipynb #dc30c1b5
 @dataclass(frozen=True)
 class Alphabet:
+    """What each output class of a recogniser writes. A word break is " ", and the blank is ""."""
+
     symbols: tuple[str, ...]
     blank: int
     script: Literal["nko", "latin"]
@@ -33,6 +35,7 @@ class Posteriors:
     frame_seconds: float
 
     def greedy(self) -> str:
+        """The text that the likeliest symbol of each frame writes."""
         best = self.log_probs.argmax(axis=1)
         emitted = best[np.diff(best, prepend=-1) != 0]
         return " ".join("".join(self.alphabet.symbols[index] for index in emitted).split())

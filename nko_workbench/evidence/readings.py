@@ -31,7 +31,7 @@ _CUT = ord("\n")
 def _cut(
     paths: NDArray[np.int64], points: NDArray[np.uint32], space: int, breaks: NDArray[np.int64]
 ) -> NDArray[np.uint32]:
-    """The code points of all pieces. A break is the earliest, the heard and the latest frame of a space."""
+    """The code points of all pieces. A break is the earliest, the recognised and the latest frame of a space."""
     text = np.empty(len(paths) * (paths.shape[1] + len(breaks) + 2), np.uint32)
     size = 0
     for path in paths:
@@ -39,11 +39,11 @@ def _cut(
         for word in range(len(breaks) + 1):
             stop = len(path)
             if word < len(breaks):
-                earliest, heard, latest = breaks[word]
-                stop, nearest = heard, len(path)
+                earliest, recognised, latest = breaks[word]
+                stop, nearest = recognised, len(path)
                 for frame in range(max(earliest, time), latest + 1):
-                    if path[frame] == space and abs(frame - heard) < nearest:
-                        stop, nearest = frame + 1, abs(frame - heard)
+                    if path[frame] == space and abs(frame - recognised) < nearest:
+                        stop, nearest = frame + 1, abs(frame - recognised)
             while time < stop:
                 if points[path[time]] and (time == 0 or path[time] != path[time - 1]):
                     last = text[size] = points[path[time]]
@@ -63,7 +63,7 @@ _CONTEXT_WORDS = 4
 
 @dataclass(frozen=True, eq=False)
 class Readings:
-    """All the evidence about one utterance. Stretches of it are named by a range of word positions."""
+    """An utterance's words, with other readings drawn from the search. Methods take a range of word positions."""
 
     posteriors: Posteriors
     search: Search
@@ -79,7 +79,7 @@ class Readings:
 
     @classmethod
     def of(cls, posteriors: Posteriors, path: NDArray[np.int64], search: Search, draws: int) -> Self:
-        """`path` writes at least one word."""
+        """Draw readings, and line them up with the words of `path`, which writes at least one."""
         symbols = posteriors.alphabet.symbols
         points = np.array([ord(symbol or "\0") for symbol in symbols], np.uint32)
         onsets = np.flatnonzero((np.diff(path, prepend=-1) != 0) & (points[path] != 0))
@@ -89,24 +89,26 @@ class Readings:
         words = tuple("".join(symbols[index] for index in path[frames]) for frames in letter_frames)
         lasts = np.array([frames[-1] for frames in letter_frames[:-1]], np.int64)
         firsts = np.array([frames[0] for frames in letter_frames[1:]], np.int64)
-        heard = onsets[np.searchsorted(onsets, lasts, "right")]
+        recognised = onsets[np.searchsorted(onsets, lasts, "right")]
         softened = soften(posteriors, search.weights)
-        breaks = np.searchsorted(softened.frames, np.column_stack([lasts, heard, firsts]), "right") - 1
+        breaks = np.searchsorted(softened.frames, np.column_stack([lasts, recognised, firsts]), "right") - 1
         text = _cut(search.draw(softened, draws), points, search.space, breaks).tobytes().decode("utf-32-le")
         pieces = text.split("\n")[:-1]
         columns = [pieces[word :: len(words)] for word in range(len(words))]
-        edges = np.concatenate([[0], heard, [len(path)]])
+        edges = np.concatenate([[0], recognised, [len(path)]])
         return cls(posteriors, search, softened, path, words, letter_frames, edges, columns)
 
     @property
     def draws(self) -> int:
+        """How many readings were drawn."""
         return len(self.pieces[0])
 
     def text(self, words: range) -> str:
+        """These words as the recogniser wrote them."""
         return " ".join(self.words[words.start : words.stop])
 
     def counts(self, words: range) -> Counter[str]:
-        """How often each reading of this stretch was drawn."""
+        """How often each reading of these words was drawn."""
         return Counter(map(str.strip, map("".join, zip(*self.pieces[words.start : words.stop], strict=True))))
 
     @cached_property
@@ -123,19 +125,20 @@ class Readings:
         return [Counter(column).most_common(1)[0][0] for column in self.pieces]
 
     def before(self, words: range, reach: int = _CONTEXT_WORDS) -> str:
-        """The likeliest text that leads up to this stretch."""
+        """The likeliest text that leads up to these words."""
         return "".join(self._likeliest[max(words.start - reach, 0) : words.start]).strip()
 
     def after(self, words: range, reach: int = _CONTEXT_WORDS) -> str:
+        """The likeliest text that follows these words."""
         return "".join(self._likeliest[words.stop : words.stop + reach]).strip()
 
     def frames(self, words: range) -> Posteriors:
-        """A copy of the frames of this stretch."""
+        """A copy of the frames of these words."""
         frames = self.posteriors.log_probs[self.edges[words.start] : self.edges[words.stop]]
         return replace(self.posteriors, log_probs=frames.copy())
 
     def sound(self, words: range, text: str) -> float:
-        """The CTC log-likelihood of a text over the softened frames of this stretch."""
+        """The CTC log-likelihood of a text over the softened frames of these words."""
         start, stop = self.softened.frames.searchsorted(self.edges[[words.start, words.stop]], "right")
         frames = self.softened.probabilities[start - 1 : stop]
         return log_likelihood(frames, text, self.posteriors.alphabet)
@@ -150,7 +153,7 @@ class Readings:
         return search.prior.log_probability(f"{opening} {line} {closing}") + credit
 
     def knows(self, word: str) -> bool:
-        """With no lexicon, no word can be called unknown."""
+        """Whether the prior or the glossary has the word. With no lexicon, every word is known."""
         prior = self.search.prior
         return not prior.words or prior.knows(word) or word in self.search.glossary.words
 
@@ -166,7 +169,7 @@ class Readings:
         return [(text, drawn[text] / self.draws) for text in ranked[:count]]
 
     def divide(self, words: range, max_characters: int) -> list[range]:
-        """Cut a stretch at its surest word breaks, until every part is short enough or a single word."""
+        """Cut a range of words at its surest word breaks, until every part is short enough or a single word."""
         if len(words) == 1 or len(self.text(words)) <= max_characters:
             return [words]
         sure = self.ends_word[words.start : words.stop - 1].mean(axis=1)
@@ -176,7 +179,7 @@ class Readings:
         return [part for half in halves for part in self.divide(half, max_characters)]
 
     def chunks(self, tied: Sequence[bool], max_characters: int) -> list[range]:
-        """All the words, in stretches. tied[n] keeps word n with the next."""
+        """All the words, in chunks. tied[n] keeps word n with the next."""
         cuts = [0, *(word + 1 for word in range(len(self.words) - 1) if not tied[word]), len(self.words)]
         return [
             part for start, stop in pairwise(cuts) for part in self.divide(range(start, stop), max_characters)

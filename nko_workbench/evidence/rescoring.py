@@ -40,6 +40,8 @@ _WORDS_BEFORE, _WORDS_AFTER = 24, 3
 
 @dataclass(frozen=True, eq=False)
 class Contest:
+    """The rival readings of one chunk of words, with their scores."""
+
     words: range
     texts: list[str]
     pieces: list[tuple[str, ...]]
@@ -54,7 +56,7 @@ def _in_context(readings: Readings, words: range, texts: Iterable[str]) -> list[
 
 
 def _rivals(readings: Readings, words: range) -> dict[str, tuple[str, ...]]:
-    """The words as heard, then the commonest readings that the sound allows, each with its pieces."""
+    """The words as recognised, then the commonest readings that the sound allows, each with its pieces."""
     rivals = {readings.text(words): tuple(f"{readings.words[word]} " for word in words)}
     least = readings.sound(words, readings.text(words)) - _WITHIN_NATS * readings.search.weights.sound
     for pieces, count in Counter(zip(*readings.pieces[words.start : words.stop], strict=True)).most_common():
@@ -70,9 +72,9 @@ def unsettled_breaks(readings: Readings) -> list[bool]:
 
 
 def contests(readings: Readings, judge: Judge) -> list[Contest]:
-    """One for every stretch of the row. The judge is asked once, about those with a rival."""
-    stretches = readings.chunks(unsettled_breaks(readings), _MAX_CHARACTERS)
-    rivals = {words: _rivals(readings, words) for words in stretches}
+    """Score the rivals for each chunk of a row. The judge is asked once, about the chunks that have a rival."""
+    chunks = readings.chunks(unsettled_breaks(readings), _MAX_CHARACTERS)
+    rivals = {words: _rivals(readings, words) for words in chunks}
     lines = (_in_context(readings, words, own) for words, own in rivals.items() if len(own) > 1)
     opinions = iter(judge(tuple(chain.from_iterable(lines))))
 
@@ -88,6 +90,7 @@ def contests(readings: Readings, judge: Judge) -> list[Contest]:
 
 
 def deal_again(readings: Readings, found: Sequence[Contest], weights: Sequence[float]) -> Readings:
+    """The readings, with each chunk's draws shared among its rivals by their weighted scores."""
     pieces, random = list(readings.pieces), np.random.default_rng(0)
     for contest in found:
         if len(contest.pieces) == 1:

@@ -20,6 +20,8 @@ from nko_workbench.evidence.readings import Readings
 
 # %% ../../nbs/evidence/scalars.ipynb #9eb903b3
 class Measures(NamedTuple):
+    """AGP's seven scalars for one word, each from 0 to 1."""
+
     commitment: float
     uncertainty: float
     transition_pressure: float
@@ -80,12 +82,13 @@ def _recovery_margin(readings: Readings, word: int, tally: Counter[str]) -> floa
 
 def _clarity(readings: Readings, word: int) -> float:
     """Near 1 only when the frames alone leave no doubt about any letter."""
-    heard = readings.frames(range(word, word + 1))
-    frames = np.exp(heard.log_probs, dtype=np.float64)
-    return min(1.0, math.exp(_CLARITY_POWER * log_likelihood(frames, readings.words[word], heard.alphabet)))
+    own = readings.frames(range(word, word + 1))
+    frames = np.exp(own.log_probs, dtype=np.float64)
+    return min(1.0, math.exp(_CLARITY_POWER * log_likelihood(frames, readings.words[word], own.alphabet)))
 
 
 def measure(readings: Readings) -> list[Measures]:
+    """The scalars of each word of an utterance."""
     commitment, uncertainty = _commitment(readings).tolist(), _uncertainty(readings).tolist()
     begins_word = [[True] * readings.draws, *readings.ends_word.tolist()]
     measures = []

@@ -24,6 +24,8 @@ RANGES = {"sound": (0.2, 2), "prior": (0.1, 2), "letter": (-2, 4), "space": (-2,
 
 @dataclass(frozen=True)
 class Weights:
+    """How the search weighs the sound against the prior."""
+
     sound: float = 0.7
     """The power of the posteriors. Below 1 it flattens them."""
     prior: float = 0.7
@@ -42,6 +44,8 @@ class Weights:
 
 @dataclass(frozen=True, eq=False)
 class Softened:
+    """Posteriors made ready for the search, as probabilities that leave room for other readings."""
+
     probabilities: NDArray[np.float64]
     frames: NDArray[np.int64]
     """For each of its rows, the first frame of the posteriors that it stands for."""
@@ -51,6 +55,7 @@ _SILENT = np.log(0.98)
 
 
 def soften(posteriors: Posteriors, weights: Weights) -> Softened:
+    """Flatten posteriors, shorten their pauses, and give a missed letter a place between tight neighbours."""
     log_probs, blank = posteriors.log_probs, posteriors.alphabet.blank
     # A long pause must not offer more chances to invent a letter than a short one.
     silent = log_probs[:, blank] > _SILENT
@@ -101,10 +106,9 @@ def _draw(
     new_states, new_held, new_masses = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room)
     new_origins, new_shares = np.empty((room, _WAYS_IN), np.int16), np.empty((room, _WAYS_IN))
     remembered = np.full(_REMEMBERED, -1)
-    nodes, costs = (
-        np.empty((_REMEMBERED, within.shape[1]), np.int32),
-        np.empty((_REMEMBERED, within.shape[1]), np.int32),
-    )
+    nodes = np.empty((_REMEMBERED, within.shape[1]), np.int32)
+    costs = np.empty_like(nodes)
+
     for time in range(length):
         frame = probabilities[time]
         hope = frame * bonus
@@ -126,10 +130,8 @@ def _draw(
                 for route in range(1 if waits or len(within) == 1 else 3):
                     node = -state if state < 0 else 0
                     if waits:
-                        target, weight = (
-                            state,
-                            frame[symbol] + (symbol == blank and between_words) * frame[space],
-                        )
+                        target = state
+                        weight = frame[symbol] + (symbol == blank and between_words) * frame[space]
                     elif route == 0 and state >= 0:
                         if remembered[line] != state:
                             remembered[line] = state
@@ -203,6 +205,8 @@ def _draw(
 
 # %% ../../nbs/evidence/search.ipynb #f59804d9
 class Search:
+    """A CTC beam search under a prior and a glossary, from which readings are drawn at random."""
+
     def __init__(
         self, alphabet: Alphabet, prior: Prior, glossary: Glossary, weights: Weights, beam: int
     ) -> None:

@@ -17,7 +17,7 @@ LATIN_ALPHABET = Alphabet(("", " ", *"abcdefghijklmnopqrstuvwxyzɛɔɲŋ'"), bla
 
 
 def simulate(pattern: str, doubt: float = 0.4) -> Posteriors:
-    """Every letter is heard clearly, but `[o|u]` is heard as o and has the chance `doubt` of being u.
+    """Made-up posteriors for a text. Each letter is clear, but `[o|u]` is o with the chance `doubt` of being u.
 
     Either side of the bar may be empty: `[| ]` is a word break that was missed.
     """
@@ -25,7 +25,7 @@ def simulate(pattern: str, doubt: float = 0.4) -> Posteriors:
     sounds = re.findall(r"\[(.?)\|(.?)\]|(.)", pattern)
     frames = np.full((2 * len(sounds) + 1, len(alphabet.symbols)), 1e-6)
     frames[::2, alphabet.blank] = 1.0
-    for frame, (heard, other, clear) in zip(frames[1::2], sounds, strict=True):
-        frame[alphabet.symbols.index(clear or heard)] += 1 - doubt
+    for frame, (likelier, other, clear) in zip(frames[1::2], sounds, strict=True):
+        frame[alphabet.symbols.index(clear or likelier)] += 1 - doubt
         frame[alphabet.symbols.index(clear or other)] += doubt
     return Posteriors(np.log(frames / frames.sum(axis=1, keepdims=True)).astype(np.float32), alphabet, 0.04)

@@ -21,6 +21,7 @@ MAX_FRAMES = 30_000
 
 
 def pack(posteriors: Posteriors) -> str:
+    """Posteriors as a short Base64 text, to an eighth of a nat. The greedy text stays the same."""
     log_probs = posteriors.log_probs
     below = log_probs.max(axis=1, keepdims=True) - log_probs
     steps = np.rint(below * _STEPS_A_NAT).clip(1, _DEPTH_NATS * _STEPS_A_NAT).astype(np.uint8)
@@ -29,6 +30,7 @@ def pack(posteriors: Posteriors) -> str:
 
 
 def unpack(data: str, alphabet: Alphabet, frame_seconds: float) -> Posteriors:
+    """The posteriors that `pack` stored."""
     width = len(alphabet.symbols)
     try:
         stream = zlib.decompressobj()

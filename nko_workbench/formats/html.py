@@ -18,7 +18,7 @@ from nko_workbench.views.words import recording_name
 
 # %% ../../nbs/formats/html.ipynb #4478101d
 def report(rows: Iterable[tuple[Row, str | None]], say: Language) -> Iterator[str]:
-    """Each row comes with the URL of its sound, or None."""
+    """The pieces of an HTML page of rows. Each row comes with the URL of its sound, or None."""
     rows = iter(rows)
     first = list(islice(rows, 1))
     name = recording_name(first[0][0]) if first else ""

@@ -79,11 +79,8 @@ _SPACES = ("|", "▁", "<space>")
 
 def _log_probs(given: str | list[list[Any]], folder: Path) -> NDArray[np.float32]:
     try:
-        loaded = (
-            np.load(folder / given, mmap_mode="r", allow_pickle=False)
-            if isinstance(given, str)
-            else np.array(given)
-        )
+        is_file = isinstance(given, str)
+        loaded = np.load(folder / str(given), "r", allow_pickle=False) if is_file else np.array(given)
         if loaded.ndim != 2 or len(loaded) > MAX_FRAMES or loaded.dtype.kind not in "fiu":
             raise ValueError
     except OSError as error:
@@ -106,11 +103,8 @@ def _posteriors(line: Prediction, folder: Path) -> Posteriors | None:
     log_probs, names = _log_probs(line.posteriors, folder), list(line.alphabet)
     if log_probs.shape[1] == len(names) + 1:
         names.insert(len(names) if line.blank in (None, -1) else line.blank or 0, "")
-    blank = (
-        next((names.index(name) for name in _BLANKS if name in names), None)
-        if line.blank is None
-        else line.blank
-    )
+    named = next((names.index(name) for name in _BLANKS if name in names), None)
+    blank = named if line.blank is None else line.blank
     if log_probs.shape[1] != len(names):
         raise UserError(
             f"the posteriors have {log_probs.shape[1]} columns, and the alphabet {len(names)} symbols"

@@ -15,11 +15,12 @@ from pathlib import Path
 
 from nko_workbench.agp.row import Asr, Row
 from nko_workbench.errors import UserError
-from nko_workbench.files import refuse_overwrite, replacing
-from nko_workbench.formats.annotation import eaf, textgrid
+from nko_workbench.files import refuse_overwrite, writing
+from nko_workbench.formats.elan import eaf
 from nko_workbench.formats.html import report
 from nko_workbench.formats.subtitles import srt, vtt
 from nko_workbench.formats.table import csv_table
+from nko_workbench.formats.textgrid import textgrid
 from nko_workbench.views.language import language
 from nko_workbench.views.sound import with_audio
 from nko_workbench.views.words import one_line
@@ -30,6 +31,8 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Format:
+    """How one kind of file is written: its suffix, and a function from rows to pieces of its text."""
+
     suffix: str
     write: Callable[[Iterable[Row]], Iterator[str]]
     one_recording: bool = False
@@ -110,7 +113,7 @@ def _write(rows: Iterable[Row], path: Path, format: str) -> Path:
     chosen = FORMATS[format]
     if chosen.one_recording:
         rows = sorted(_checked(rows, path, format), key=lambda row: row.identity.start)
-    with replacing(path) as draft, draft.open("w", encoding=chosen.encoding, newline="") as file:
+    with writing(path, chosen.encoding) as file:
         file.writelines(chosen.write(_checked(rows, path, format)))
     return path
 

@@ -36,14 +36,17 @@ def _like_formula(text: str) -> bool:
 
 
 def guarded(text: str) -> str:
+    """A cell's text, with an apostrophe in front if a spreadsheet would run it as a formula."""
     return f"'{text}" if _like_formula(text) else text
 
 
 def unguarded(cell: str) -> str:
+    """The text that `guarded` was given."""
     return cell.removeprefix("'") if _like_formula(cell) else cell
 
 
 def csv_lines(records: Iterable[Iterable[object]]) -> Iterator[str]:
+    """A line of CSV for each record, with its text cells guarded."""
     for record in records:
         line = io.StringIO()
         csv.writer(line).writerow(guarded(cell) if isinstance(cell, str) else cell for cell in record)
@@ -51,4 +54,5 @@ def csv_lines(records: Iterable[Iterable[object]]) -> Iterator[str]:
 
 
 def csv_table(rows: Iterable[Row]) -> Iterator[str]:
+    """Rows as lines of CSV, under a header of the `COLUMNS`."""
     return csv_lines(chain([COLUMNS], ([value(row) for value in COLUMNS.values()] for row in rows)))

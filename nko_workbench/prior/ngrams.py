@@ -18,7 +18,7 @@ _KEEP_SINGLETONS_TO_ORDER = 6
 
 
 class Tree(NamedTuple):
-    """Node 0 is the root, and node 1 + c is the unigram of code c."""
+    """Character n-grams with their costs, as arrays. Node 0 is the root, and node 1 + c is the unigram of code c."""
 
     code: NDArray[np.uint8]
     children: NDArray[np.uint8]
@@ -68,7 +68,7 @@ def _steps(probability: NDArray[np.float64]) -> NDArray[np.uint8]:
 
 # %% ../../nbs/prior/ngrams.ipynb #1262464b
 def grow_tree(text: NDArray[np.uint8], codes: int, order: int) -> Tree:
-    """`text` holds whole lines and ends with EDGE."""
+    """Count and smooth the n-grams of encoded text, which holds whole lines and ends with EDGE."""
     levels = _count(text, codes, order)
     shorter, kept_parents = np.array([1 / codes]), np.array([True])
     code, cost, children, backoff = [np.zeros(1, np.int64)], [np.zeros(1, np.uint8)], [], []

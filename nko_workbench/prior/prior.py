@@ -37,6 +37,8 @@ from nko_workbench.prior.ngrams import EDGE, SPACE, STEPS_A_NAT, UNKNOWN, Tree, 
 
 # %% ../../nbs/prior/prior.ipynb #b9e0de83
 class Automaton(NamedTuple):
+    """A `Tree` with the links that compiled code needs to walk it, a character at a time."""
+
     code: NDArray[np.uint8]
     cost: NDArray[np.uint8]
     backoff: NDArray[np.uint8]
@@ -122,6 +124,8 @@ _MAX_LETTERS = 250
 
 
 class Prior:
+    """A character n-gram model of a language, with the words that it was counted from."""
+
     def __init__(self, tree: Tree, letters: str, words: frozenset[str]) -> None:
         self.tree, self.letters, self.words = tree, letters, words
         first_child = np.concatenate([[1], 1 + np.cumsum(tree.children, dtype=np.int32)]).astype(np.int32)
@@ -142,7 +146,7 @@ class Prior:
 
     @classmethod
     def fit(cls, lines: Iterable[str], order: int = ORDER) -> Self:
-        """`lines` are spelt as the recogniser spells. With none, all characters are equally likely."""
+        """Count a prior from lines spelt as the recogniser spells. With none, all characters are as likely."""
         sentences = list(dict.fromkeys(filter(None, (" ".join(line.lower().split()) for line in lines))))
         words = Counter(word for sentence in sentences for word in sentence.split())
         sentences += [word for word, count in words.items() if count > 1]
@@ -153,6 +157,7 @@ class Prior:
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        """Read a file that `save` wrote."""
         try:
             arrays = load_file(path)
             about = json.loads(zlib.decompress(arrays.pop("about").tobytes()))
@@ -166,22 +171,26 @@ class Prior:
             raise UserError(f"{path} is not a prior. `nko prior` makes one.") from None
 
     def save(self, path: Path) -> None:
+        """Write the prior as one safetensors file."""
         about = {"format": PRIOR_FORMAT, "letters": self.letters, "words": sorted(self.words)}
         packed = np.frombuffer(zlib.compress(json.dumps(about, ensure_ascii=False).encode()), np.uint8)
         with replacing(path) as draft:
             draft.write_bytes(save(self.tree._asdict() | {"about": packed}))
 
     def encode(self, text: str) -> NDArray[np.uint8]:
+        """The code of each character. Those that the prior has never seen share one."""
         return _encode(text, self._codes)
 
     def state_after(self, text: str) -> int:
+        """The automaton's state once it has read this text."""
         return _walk(self.automaton, self.encode(text))[0]
 
     def log_probability(self, text: str) -> float:
-        """In nats. Begin or end the text with LINE_EDGE and a space where the utterance does."""
+        """The text's log-probability in nats. LINE_EDGE and a space mark an utterance's start or end."""
         return _walk(self.automaton, self.encode(text))[1] / -STEPS_A_NAT
 
     def knows(self, word: str) -> bool:
+        """Whether the word was in the text that the prior was counted from."""
         return word.lower() in self.words
 
     def covers(self, symbols: Sequence[str]) -> bool:

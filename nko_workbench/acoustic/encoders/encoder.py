@@ -12,14 +12,13 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from scipy import fft, sparse
 
 from nko_workbench.acoustic.config import EncoderConfig
 from nko_workbench.acoustic.hub import model_files
 from nko_workbench.audio.reading import SAMPLE_RATE, Samples
-from nko_workbench.audio.segments import levelled
+from nko_workbench.audio.segments import levelled, open_network
 from nko_workbench.errors import UserError
 from nko_workbench.files import cache_folder, read_json, replacing
 
@@ -44,7 +43,7 @@ def _mel_filters(bins: int) -> sparse.csr_array:
 
 
 def log_mel(samples: Samples, bins: int) -> Features:
-    """Whisper's input, (bins, time). Its own extractor gives the same, but takes seconds to import."""
+    """Whisper's log-mel input, (bins, time), without the slow import of its own extractor."""
     padded = np.pad(samples, _WINDOW // 2, "reflect")
     frames = np.lib.stride_tricks.sliding_window_view(padded, _WINDOW)[::_HOP][:-1]
     power = np.abs(fft.rfft(frames * np.hanning(_WINDOW + 1)[:-1].astype(np.float32))) ** 2
@@ -54,6 +53,8 @@ def log_mel(samples: Samples, bins: int) -> Features:
 
 # %% ../../../nbs/acoustic/encoders/encoder.ipynb #00e6aed9
 class Encoder:
+    """A frozen Whisper encoder. Call it on samples to get features. With `int8`, a CPU runs it in 8 bits."""
+
     def __init__(self, config: EncoderConfig, device: str = "cpu", int8: bool = True) -> None:
         self.config, self._options = config, (device, int8)
         self._folder = model_files(config.name, config.revision)
@@ -102,10 +103,7 @@ class Encoder:
             _log.info("Preparing %s for this machine, once.", self.config.name)
             with replacing(path) as draft:
                 export_int8(WhisperLayers(self.config, self._folder), draft)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.enable_mem_pattern = False  # It would keep a plan for every length that it has seen.
-        session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        session = open_network(path, varied_lengths=True)
         return lambda mel: session.run(None, {"mel": mel})[0]
 
 

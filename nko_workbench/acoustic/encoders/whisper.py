@@ -10,7 +10,7 @@ import logging
 import tempfile
 import warnings
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import torch
 from safetensors import SafetensorError
@@ -35,7 +35,7 @@ def _loaded(folder: Path, layers: int) -> WhisperEncoder:
 
 
 class WhisperLayers(nn.Module):
-    """Log-mel frames (1, bins, time) to the mean of the chosen layers, each normalised (time / 2, width)."""
+    """Whisper's encoder, cut off above the last of the chosen layers."""
 
     def __init__(self, config: EncoderConfig, folder: Path) -> None:
         super().__init__()
@@ -46,6 +46,7 @@ class WhisperLayers(nn.Module):
         self.requires_grad_(False).eval()
 
     def forward(self, mel: Tensor) -> Tensor:
+        """Log-mel frames (1, bins, time) to the mean of the chosen layers, each normalised (time / 2, width)."""
         encoder = self.encoder
         hidden = functional.gelu(encoder.conv2(functional.gelu(encoder.conv1(mel)))).transpose(1, 2)
         hidden = hidden + encoder.embed_positions.weight[: hidden.shape[1]]
@@ -81,16 +82,8 @@ def export_int8(network: WhisperLayers, path: Path) -> None:
     try:
         with tempfile.TemporaryDirectory(dir=path.parent) as folder, warnings.catch_warnings(action="ignore"):
             full = Path(folder) / "full.onnx"
-            axes = {"mel": {2: "time"}}
-            torch.onnx.export(
-                network,
-                (example,),
-                str(full),
-                input_names=["mel"],
-                dynamic_axes=axes,
-                opset_version=20,
-                dynamo=False,
-            )
+            inputs: dict[str, Any] = {"input_names": ["mel"], "dynamic_axes": {"mel": {2: "time"}}}
+            torch.onnx.export(network, (example,), str(full), opset_version=20, dynamo=False, **inputs)
             quantize_dynamic(full, path, ["MatMul"], per_channel=True, reduce_range=True)
     finally:
         logging.disable(quiet_before)
