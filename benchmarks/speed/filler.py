@@ -5,14 +5,16 @@ but no event of its own, which would take minutes to write and is only ever fetc
 """
 
 import random
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 
 from nko_workbench.agp.row import Asr, Deployment, Final, Identity, Row
 from nko_workbench.audio.voice import PRINT_SIZE
 from nko_workbench.corpus.rules import USES
-from nko_workbench.corpus.search_index import index_terms
 from nko_workbench.corpus.store import Corpus, Entry
+from nko_workbench.corpus.store.search_index import index_terms
 from nko_workbench.script.normal import phonemic
 
 ROWS_AN_EPISODE = 300
@@ -49,7 +51,7 @@ def episode(number: int, words: list[str], voices: np.ndarray) -> tuple[list[Ent
 
 def fill(corpus: Corpus, total: int, heard: list[str], voices: np.ndarray) -> None:
     """Grow the corpus to `total` rows, of which the last episode's are yet to be linked to the others."""
-    with corpus.connection(write=True) as db:
+    with closing(sqlite3.connect(corpus.path)) as db, db:
         (first,) = db.execute("SELECT max(id) + 1 FROM rows").fetchone()
         starts = {place: random.randrange(len(heard) - 14) for place in range(first, total + 1)}
         texts = {

@@ -10,12 +10,11 @@ from filler import ROWS_AN_EPISODE, episode, fill, misheard
 from results import growth, line
 
 from nko_workbench.audio.voice import PRINT_SIZE
-from nko_workbench.corpus.duplicates import link_rows
 from nko_workbench.corpus.funnel import funnel
 from nko_workbench.corpus.review import queue
 from nko_workbench.corpus.search import search
-from nko_workbench.corpus.search_index import fold
 from nko_workbench.corpus.store import Corpus, Recording
+from nko_workbench.corpus.store.search_index import fold
 from nko_workbench.files import read_text
 from nko_workbench.script.normal import plain_latin
 
@@ -25,7 +24,7 @@ SPEAKERS = 300
 
 def times(bench: Bench, corpus: Corpus, queries: list[str]) -> dict[str, float]:
     return {
-        "speakers and duplicates, at the end of each `add`": timed(link_rows, corpus)[0],
+        "speakers and duplicates, at the end of each `add`": timed(corpus.save_decisions)[0],
         f"the slowest of {len(queries)} searches": max(timed(search, corpus, query)[0] for query in queries),
         "the review queue": bench.seconds(queue, corpus, 50),
         "the status": bench.seconds(funnel, corpus),

@@ -9,6 +9,7 @@ __all__ = [
     "Database",
     "JsonOption",
     "LimitOption",
+    "open_corpus",
     "add",
     "load_workbench",
     "status",
@@ -20,6 +21,7 @@ __all__ = [
 # %% ../../nbs/cli/corpus.ipynb #302869a9
 import json
 import logging
+import os
 import sys
 from dataclasses import asdict
 from functools import partial
@@ -49,10 +51,19 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 LimitOption = Annotated[int, typer.Option(min=1, max=1_000_000, help="The most rows to give.")]
 
 
-def _open(database: Path, settings: Path | None, create: bool = False) -> "Corpus":
+def open_corpus(database: Path, settings: Settings | None, create: bool = False) -> "Corpus":
+    """Unless it is read-only, the corpus remembers the thresholds of settings that the user gave."""
     from nko_workbench.corpus.store import Corpus
 
-    return Corpus(database, Settings.load(settings) if settings else None, create)
+    corpus = Corpus(database, settings, create)
+    writable = all(os.access(path, os.W_OK) for path in (database, database.parent))
+    if settings and writable and database.stat().st_mode & 0o222:  # The mode, since root may write anywhere.
+        corpus.save_decisions()
+    return corpus
+
+
+def _open(database: Path, settings: Path | None, create: bool = False) -> "Corpus":
+    return open_corpus(database, Settings.load(settings) if settings else None, create)
 
 
 def _print_row(row: "Row", start: float, remark: str) -> None:
@@ -171,8 +182,8 @@ def review(
     settings: SettingsOption = None,
 ) -> None:
     """Show the review queue, send it out as a spreadsheet, or record decisions."""
-    from nko_workbench.corpus.priority import why_queued
     from nko_workbench.corpus.review import decide, queue
+    from nko_workbench.corpus.rules import why_queued
 
     if sys.argv.count("--edit") > 1:  # typer cannot repeat a pair, and would keep only the last.
         raise UserError("Give --edit once. For several rows, use a sheet: -o batch.csv")
@@ -221,7 +232,6 @@ def export(
 ) -> None:
     """Write transcripts, subtitles, a data set, or the confirmed new words."""
     from nko_workbench.corpus.datasets import LAYOUTS, write_dataset
-    from nko_workbench.corpus.duplicates import link_rows
     from nko_workbench.corpus.review import confirmed_words
     from nko_workbench.corpus.rules import is_excluded
     from nko_workbench.formats.saving import FORMATS, format_for, render, save
@@ -245,11 +255,10 @@ def export(
         else:
             sys.stdout.write(words)
         return
-    link_rows(corpus)
     # Only jsonl and csv show a row's gates. The other formats leave out what a reviewer threw away.
     rows = (
         row
-        for row in corpus.rows(gate, reviewed)
+        for row in corpus.current(matched=True).rows(gate, reviewed)
         if speaker in (None, row.provenance.speaker) and (format in ("jsonl", "csv") or not is_excluded(row))
     )
     if output:

@@ -46,7 +46,7 @@ def demo(
 ) -> None:
     """Serve the page on which speakers transcribe, review, convert and search."""
     require_extra("demo", "gradio", "uvicorn")
-    from nko_workbench.corpus.store import Corpus
+    from nko_workbench.cli.corpus import open_corpus
     from nko_workbench.demo.server import Server, default_corpus
     from nko_workbench.settings import Settings
     from nko_workbench.views.language import Language
@@ -59,7 +59,7 @@ def demo(
     path = corpus or default_corpus()
     _log.info("Saved recordings and reviews go to %s%s.", path, "" if path.exists() else ", which is new")
     # With no settings of the user's, the corpus keeps the thresholds that it was built with.
-    store = Corpus(path, chosen if settings else None, create=True)
+    store = open_corpus(path, chosen if settings else None, create=True)
 
     from nko_workbench.demo.app import create_app
     from nko_workbench.demo.service import Service

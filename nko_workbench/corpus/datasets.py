@@ -19,7 +19,7 @@ from typing import Any, Literal, get_args
 from nko_workbench.agp.row import Row
 from nko_workbench.audio.excerpts import excerpts
 from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio
-from nko_workbench.corpus.duplicates import link_rows
+from nko_workbench.corpus.rules import Use
 from nko_workbench.corpus.splits import SPLITS, Item, assign_splits
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.errors import UserError
@@ -49,13 +49,7 @@ def _splits(corpus: Corpus, rows: Iterable[Row]) -> dict[str, str]:
         for row in rows
     ]
     # Two files that mostly hold the same sound are one episode, although only one copy of each row is kept.
-    query = """
-        SELECT copy.id, original.id FROM rows copy JOIN rows original ON original.row_id = copy.duplicate_of
-        GROUP BY copy.recording, original.recording
-        HAVING 4 * count(*) > (SELECT count(*) FROM rows WHERE recording = copy.recording)"""
-    with corpus.connection() as db:
-        pairs = db.execute(query).fetchall()
-    ties = [[place for row in corpus.rows_at(pair) for place in _places(row)] for pair in pairs]
+    ties = [[place for row in pair for place in _places(row)] for pair in corpus.repeated_recordings()]
     splits = assign_splits(items, corpus.settings.corpus.held_out_share, ties)
     if lost := len(items) - len(splits):
         _log.info("%d rows are left out, as they would tie two splits together.", lost)
@@ -159,20 +153,18 @@ def write_dataset(
     """Write a new folder, whole or not at all, and return its number of rows. LJSpeech implies `tts`."""
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise UserError(f"{folder} exists. A data set goes in a new folder.")
-    link_rows(corpus)
-    gate: Literal["tts", "training"] = "tts" if tts or layout == "ljspeech" else "training"
-    wanted = (row for row in corpus.rows(gate, reviewed) if speaker in (None, row.provenance.speaker))
+    corpus = corpus.current(matched=True)
+    use: Use = "tts" if tts or layout == "ljspeech" else "training"
+    wanted = (row for row in corpus.rows(use, reviewed) if speaker in (None, row.provenance.speaker))
     if not (splits := _splits(corpus, wanted)):
-        raise UserError(f"No such row is fit for {gate} yet. `nko corpus status` says why.")
+        raise UserError(f"No such row is fit for {use} yet. `nko corpus status` says why.")
     lines = []
     with replacing(folder) as draft:
-        kept = (row for row in corpus.rows(gate, reviewed) if row.identity.row_id in splits)
+        kept = (row for row in corpus.rows(use, reviewed) if row.identity.row_id in splits)
         for _, group in groupby(kept, lambda row: (row.identity.source, row.provenance.audio_hash)):
             rows = list(group)
-            sounds = excerpts(
-                corpus.audio_path(rows[0]), [(row.identity.start, row.identity.end) for row in rows]
-            )
-            for row, samples in zip(rows, sounds, strict=True):
+            stretches = [(row.identity.start, row.identity.end) for row in rows]
+            for row, samples in zip(rows, excerpts(corpus.audio_path(rows[0]), stretches), strict=True):
                 split = splits[row.identity.row_id]
                 within = {"nemo": "audio", "ljspeech": "wavs", "huggingface": split}[layout]
                 name = f"{within}/{file_stem(row.identity.row_id)}.wav"

@@ -32,6 +32,7 @@ _QUIET = logging.Logger("yt-dlp", logging.CRITICAL)
 
 
 def is_url(name: Path | str) -> bool:
+    """Whether an input is a web address, and not a file."""
     return isinstance(name, str) and bool(re.match("https?://", name, re.IGNORECASE))
 
 

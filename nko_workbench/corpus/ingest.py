@@ -21,14 +21,12 @@ from pathlib import Path
 from nko_workbench.agp.row import Row
 from nko_workbench.audio.excerpts import excerpts
 from nko_workbench.audio.reading import file_hash
-from nko_workbench.cluster import workers_at
-from nko_workbench.corpus.checks import with_provenance
 from nko_workbench.corpus.downloads import download, is_url
-from nko_workbench.corpus.duplicates import link_rows
 from nko_workbench.corpus.examination import Examiner, Transcriber, entry_for
 from nko_workbench.corpus.store import Corpus, Entry, Recording
 from nko_workbench.errors import UserError, require_extra
 from nko_workbench.manifests import Clip, expand_inputs
+from nko_workbench.parallel import workers_at
 from nko_workbench.settings import Settings
 
 # %% ../../nbs/corpus/ingest.ipynb #d745ccc2
@@ -38,12 +36,15 @@ _ONE_AT_A_TIME = threading.Lock()
 
 @dataclass
 class IngestReport:
+    """How many recordings were added and skipped, their new rows, and why any was left out."""
+
     added: int = 0
     skipped: int = 0
     rows: int = 0
     failed: list[str] = field(default_factory=list)
 
     def fail(self, error: Exception) -> None:
+        """Report an input that is left out."""
         _log.warning("Left out: %s", error)
         self.failed.append(str(error))
 
@@ -85,17 +86,14 @@ def _labelled(entry: Entry, clip: Clip, recording: Recording) -> Entry:
     row, audio_hash = entry.row, recording.key.split()[0]
     if not (clip.listed and row.identity.row_id == clip.id):
         row_id = f"r{audio_hash[:10]}-{round(row.identity.start * 100)}-{round(row.identity.end * 100)}"
-        row = row.model_copy(update={"identity": row.identity.model_copy(update={"row_id": row_id})})
+        row = row.replace(identity=row.identity.replace(row_id=row_id))
     # A manifest can hold NaN and the like, which a row cannot.
     metadata = json.loads(json.dumps(dict(clip.extra), default=str), parse_constant=str)
-    episode = (
-        metadata.get("episode") or row.provenance.episode or (clip.path.stem if clip.listed else clip.id)
-    )
+    name = clip.path.stem if clip.listed else clip.id
+    episode = str(metadata.get("episode") or row.provenance.episode or name)
     speaker = clip.speaker or row.provenance.speaker
-    row = with_provenance(
-        row, audio_hash=audio_hash, episode=str(episode), speaker=speaker, metadata=metadata
-    )
-    return replace(entry, row=row)
+    known = row.provenance.replace(audio_hash=audio_hash, episode=episode, speaker=speaker, metadata=metadata)
+    return replace(entry, row=row.replace(provenance=known))
 
 
 def _tasks(
@@ -110,10 +108,8 @@ def _tasks(
             report.fail(error)
             continue
         source = str(clip.path if clip.listed else clip.extra.get("url", clip.path))
-        recording, earlier = (
-            Recording(key, source, clip.path, clip.path.stat().st_size, made_with),
-            known.get(key),
-        )
+        recording = Recording(key, source, clip.path, clip.path.stat().st_size, made_with)
+        earlier = known.get(key)
         if earlier and earlier.path.is_file() and hashed(earlier.path) == hashed(clip.path):
             recording = replace(earlier, made_with=made_with)
         if earlier and made_with <= earlier.made_with:
@@ -174,7 +170,7 @@ def ingest(
             done, spent = report.added + report.skipped + len(report.failed), round(time.monotonic() - began)
             _log.info("[%d/%s, %s] %s: %d rows", done, total, timedelta(seconds=spent), clip.id, len(entries))
     _examiner.cache_clear()
-    link_rows(corpus)
+    corpus.save_decisions()
     return report
 
 
@@ -189,4 +185,4 @@ def add_rows(corpus: Corpus, rows: Iterable[Row]) -> None:
         sounds = excerpts(path, [(row.identity.start, row.identity.end) for row in found])
         entries = map(entry_for, found, sounds)
         corpus.put(recording, [_labelled(entry, Clip(path, path.stem), recording) for entry in entries])
-    link_rows(corpus)
+    corpus.save_decisions()

@@ -6,26 +6,25 @@
 __all__ = ["MAX_QUERY_CHARACTERS", "Hit", "match", "search"]
 
 # %% ../../nbs/corpus/search.ipynb #8c08f57a
-import json
-import sqlite3
 from dataclasses import dataclass
 
 import numpy as np
 from rapidfuzz import fuzz
 
 from nko_workbench.agp.row import Row
-from nko_workbench.corpus.search_index import fold, grams, word_terms
 from nko_workbench.corpus.store import Corpus
+from nko_workbench.corpus.store.search_index import fold
 from nko_workbench.errors import UserError
 
 # %% ../../nbs/corpus/search.ipynb #9a52abe3
 MAX_QUERY_CHARACTERS = 300
 _CANDIDATES = 4000
-_MOST_TERMS = 16
 
 
 @dataclass(frozen=True)
 class Hit:
+    """A row that holds the query, and the seconds of its recording at which the words are said."""
+
     row: Row
     start: float
     end: float
@@ -34,26 +33,8 @@ class Hit:
 
     @property
     def reviewed(self) -> bool:
+        """False if the text is machine-made."""
         return self.row.provenance.review is not None
-
-
-def _spread(terms: list[str], most: int) -> list[str]:
-    return terms[:: -(-len(terms) // most) or 1]
-
-
-def _candidates(db: sqlite3.Connection, query: str, count: int) -> list[tuple[int, str]]:
-    # One wrong letter can spoil every run of three in a short word.
-    pieces = grams(query, 2 if len(query.replace(" ", "")) <= 5 else 3)
-    votes = np.zeros((db.execute("SELECT max(id) FROM rows").fetchone()[0] or 0) + 1)
-    for term in _spread(word_terms(query), 4) + _spread(pieces, _MOST_TERMS):
-        (found,) = db.execute("SELECT group_concat(rowid) FROM terms(?)", (f'"{term}"',)).fetchone()
-        if found:
-            positions = np.fromstring(found, np.int64, sep=",")
-            votes[positions] += np.log1p(len(votes) / len(positions))
-    voted = np.flatnonzero(votes)
-    best = voted[np.argsort(-votes[voted], kind="stable")[:count]]
-    texts = "SELECT id, folded FROM rows WHERE id IN (SELECT value FROM json_each(?))"
-    return db.execute(texts, (json.dumps(best.tolist()),)).fetchall()
 
 
 def match(query: str, text: str) -> tuple[float, int, int]:
@@ -81,10 +62,8 @@ def search(corpus: Corpus, query: str, limit: int = 20) -> list[Hit]:
         raise UserError(f"A query may have {MAX_QUERY_CHARACTERS} characters at most.")
     if not (folded := fold(query)):
         return []
-    with corpus.connection() as db:
-        db.execute("BEGIN")  # The index and the rows as they are at one moment.
-        candidates = _candidates(db, folded, _CANDIDATES + limit)
-    matches = {position: match(folded, text) for position, text in candidates}
+    corpus = corpus.current()
+    matches = {at: match(folded, text) for at, text in corpus.texts_like(folded, _CANDIDATES + limit)}
     least = 0.99 * corpus.settings.corpus.search_likeness - 1e-9
     best = sorted((key for key in matches if matches[key][0] >= least), key=lambda key: -matches[key][0])
     hits = []

@@ -16,8 +16,8 @@ from typing import Literal
 from nko_workbench.agp.row import Final, Review, Row
 from nko_workbench.audio.reading import encode_audio
 from nko_workbench.corpus.datasets import file_stem
-from nko_workbench.corpus.priority import why_queued
 from nko_workbench.corpus.review import decide
+from nko_workbench.corpus.rules import why_queued
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.errors import UserError
 from nko_workbench.files import replacing
@@ -38,9 +38,8 @@ _DECISIONS = {word: decision for decision, words in _WORDS.items() for word in w
 
 
 def _mark(text: str) -> str:
-    return (
-        "c" + hashlib.sha256(tidy(text).encode()).hexdigest()[:8]
-    )  # The letter keeps it from being a number.
+    # The letter keeps it from being a number.
+    return "c" + hashlib.sha256(tidy(text).encode()).hexdigest()[:8]
 
 
 def write_sheet(corpus: Corpus, rows: Sequence[Row], path: Path) -> None:
@@ -58,27 +57,16 @@ def write_sheet(corpus: Corpus, rows: Sequence[Row], path: Path) -> None:
             who, text, latin = row.identity, row.final.written, row.final.latin
             clip = clips / f"{file_stem(who.row_id)}.wav"
             clip.write_bytes(encode_audio(corpus.audio(row)))
-            cells = (
-                who.row_id,
-                "",
-                text,
-                latin,
-                "",
-                why_queued(row),
-                f"{clips.name}/{clip.name}",
-                who.source,
-            )
-            file.writelines(csv_lines([(*cells, who.start, who.end, f"{_mark(text)}_{_mark(latin)}")]))
+            cells = (who.row_id, "", text, latin, "", why_queued(row), f"{clips.name}/{clip.name}")
+            check = f"{_mark(text)}_{_mark(latin)}"
+            file.writelines(csv_lines([(*cells, who.source, who.start, who.end, check)]))
 
 
 # %% ../../nbs/corpus/sheets.ipynb #66f333ca
 def _asked(cells: dict[str, str], row: Row) -> tuple[_Decision, str] | None:
     """The decision of one line and its text, or None if the reviewer left the line alone."""
-    word, text, latin = (
-        cells["decision"].lower().strip(" ."),
-        tidy(cells["text"]),
-        tidy(cells.get("latin", "")),
-    )
+    word = cells["decision"].lower().strip(" .")
+    text, latin = tidy(cells["text"]), tidy(cells.get("latin", ""))
     if word and word not in _DECISIONS:
         raise UserError(f"the decision must be accept, edit or exclude, not {cells['decision']!r}")
     if (decision := _DECISIONS.get(word)) == "exclude":

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 import gradio as gr
 
 from nko_workbench.agp.row import Review, Row
-from nko_workbench.corpus.priority import why_queued
 from nko_workbench.corpus.review import accept, edit, exclude, queue
+from nko_workbench.corpus.rules import why_queued
 from nko_workbench.demo.adapt import AdaptPanel
 from nko_workbench.demo.convert import converted
 from nko_workbench.demo.widgets import UNPROMPTED, Page, Updates, keyboard, pane, widget

@@ -56,6 +56,24 @@ def test_subtitles_have_the_reviewers_text_and_no_excluded_row(corpus, tmp_path)
     assert run("search", corpus.path, "zzzz") == ""
 
 
+def test_reading_commands_write_nothing_but_thresholds_given_for_a_writable_corpus(corpus, tmp_path):
+    put(corpus, "1.wav", [make_row(consensus=0.7)])
+    (lenient := tmp_path / "lenient.ini").write_text("[gates]\nmin_consensus = 0.6\n")
+    before = corpus.path.read_bytes()
+
+    def training_rows(*options):
+        assert run("search", corpus.path, "ji", *options) and run("review", corpus.path, *options)
+        assert json.loads(run("export", corpus.path, *options))["provenance"]["speaker"] == "voice-1"
+        return json.loads(run("status", corpus.path, "--json", *options))["rows"]["training"]
+
+    assert training_rows() == 0
+    corpus.path.chmod(0o444)
+    assert training_rows("--settings", lenient) == 1
+    assert corpus.path.read_bytes() == before
+    corpus.path.chmod(0o644)
+    assert training_rows("--settings", lenient) == training_rows() == 1
+
+
 def test_mistakes_are_refused_and_overwrite_nothing(corpus):
     recording = put(corpus, "1.wav", [make_row()])
     before = corpus.path.read_bytes(), recording.read_bytes()

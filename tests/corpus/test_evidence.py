@@ -11,8 +11,9 @@ from nko_workbench.audio.fingerprint import fingerprint, likeness
 from nko_workbench.audio.quality import measure_sound
 from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, read_audio
 from nko_workbench.audio.voice import voice_print
-from nko_workbench.corpus.speakers import cluster_voices, speakers
+from nko_workbench.corpus.funnel import funnel
 from nko_workbench.corpus.store import Corpus
+from nko_workbench.corpus.store.matching import cluster_voices
 from nko_workbench.manifests import read_manifest
 from nko_workbench.settings import Settings
 
@@ -108,7 +109,8 @@ def test_only_clean_speech_counts_towards_enough_and_overlap_has_no_speaker(corp
     )
     corpus = Corpus(corpus.path, corpus.settings.override({"corpus.adaptation_minutes": 0.15}))
     found = [
-        (one.name, one.clean_minutes, one.cleanliness, one.enough_for_adaptation) for one in speakers(corpus)
+        (one.name, one.clean_minutes, one.cleanliness, one.enough_for_adaptation)
+        for one in funnel(corpus).speakers
     ]
     assert found == [("Awa", 0.2, 1, True), ("Madu", 0.1, 0.5, False)]
     assert corpus.row("4").provenance.speaker is None

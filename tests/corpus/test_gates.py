@@ -3,8 +3,8 @@ from corpus_kit import make_row
 
 from nko_workbench.agp.hooks import hookimpl
 from nko_workbench.agp.row import Deployment, Review, Scene
-from nko_workbench.corpus.checks import UseChecks, with_provenance
-from nko_workbench.corpus.consensus import with_consensus
+from nko_workbench.corpus.checks import UseChecks
+from nko_workbench.corpus.examination import with_consensus
 from nko_workbench.corpus.rules import USES, DeploymentGate
 from nko_workbench.errors import UserError
 from nko_workbench.settings import Settings
@@ -14,6 +14,10 @@ EVERY_USE = set(USES)
 
 def scene(quality):
     return Scene(kind="a crowd", speaking="nobody", quality=quality, model="any")
+
+
+def with_review(row):
+    return row.replace(provenance=row.provenance.replace(review=Review(decision="accept")))
 
 
 def decided(row, *plugins, **thresholds):
@@ -63,9 +67,7 @@ def test_each_fault_closes_its_own_gates(changes, uses, reason):
 def test_training_needs_a_review_or_consensus_and_says_which():
     assert decided(make_row())[0] == {"search", "subtitles"}
     assert decided(make_row(consensus=1))[2].training_basis == "consensus"
-    assert (
-        decided(with_provenance(make_row(), review=Review(decision="accept")))[2].training_basis == "review"
-    )
+    assert decided(with_review(make_row()))[2].training_basis == "review"
 
 
 def test_unmeasured_sound_opens_only_search():
@@ -76,7 +78,7 @@ def test_unmeasured_sound_opens_only_search():
 
 def test_a_review_settles_the_text_but_not_the_sound():
     def accepted(**changes):
-        return decided(with_provenance(make_row(**changes), review=Review(decision="accept")))[0]
+        return decided(with_review(make_row(**changes)))[0]
 
     assert accepted(latin="ayi ayi ayi ayi ayi") == EVERY_USE
     assert accepted(overlap_risk=0.9) == EVERY_USE - {"tts"}

@@ -2,9 +2,11 @@ import json
 import os
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import threading
+from contextlib import closing
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -232,7 +234,7 @@ def test_kill_9_loses_nothing_and_doubles_nothing(corpus, episodes, undisturbed,
     first, *others = survivor.rows()
     assert others == undisturbed[1:]
     assert len(survivor.reviews(first.identity.row_id)) == done.stdout.count("reviewed") > 0
-    with survivor.connection() as db:
+    with closing(sqlite3.connect(path)) as db:
         assert db.execute("PRAGMA integrity_check").fetchone() == ("ok",)
         assert db.execute("SELECT count(*) FROM events WHERE kind = 'machine'").fetchone() == (
             len(undisturbed),

@@ -1,3 +1,4 @@
+import json
 import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
@@ -8,15 +9,21 @@ import numpy as np
 import pytest
 from corpus_kit import make_row, put
 
+from nko_workbench.corpus.datasets import write_dataset
 from nko_workbench.corpus.funnel import funnel
-from nko_workbench.corpus.priority import why_queued
+from nko_workbench.corpus.hooks import hookimpl
 from nko_workbench.corpus.review import accept, confirmed_words, edit, exclude, queue, reviewed_clips
+from nko_workbench.corpus.rules import DeploymentGate, why_queued
 from nko_workbench.corpus.search import search
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.demo.convert import converted
 from nko_workbench.errors import UserError
 from nko_workbench.script.normal import phonemic
 from nko_workbench.settings import Settings
+
+
+def connected(corpus):
+    return closing(sqlite3.connect(corpus.path, isolation_level=None))
 
 
 def texts(corpus):
@@ -26,7 +33,7 @@ def texts(corpus):
 def test_events_cannot_be_changed(corpus):
     put(corpus, "1.wav", [make_row()])
     for statement in ("UPDATE events SET body = ''", "DELETE FROM events"):
-        with pytest.raises(UserError, match="append-only"), corpus.connection(write=True) as db:
+        with pytest.raises(sqlite3.IntegrityError, match="append-only"), connected(corpus) as db:
             db.execute(statement)
 
 
@@ -76,14 +83,57 @@ def test_one_id_in_two_recordings_makes_two_rows(corpus):
 def test_a_corpus_remembers_its_thresholds(corpus):
     put(corpus, "1.wav", [make_row(consensus=0.7)])
     assert funnel(corpus).reasons["training: not reviewed, and the two recognisers disagree"] == 1
-    Corpus(corpus.path, Settings.load().override({"gates.min_consensus": 0.6}))
+    Corpus(corpus.path, Settings.load().override({"gates.min_consensus": 0.6})).save_decisions()
     assert funnel(Corpus(corpus.path)).rows["training"] == 1
     assert funnel(Corpus(corpus.path, Settings.load())).rows["training"] == 0
 
 
+class NoWater:
+    @hookimpl
+    def register_deployment_gates(self, register):
+        register(DeploymentGate("dry", "search", lambda row, _: ["wet"] * ("ji" in row.final.latin)))
+
+
+def test_other_thresholds_and_plugins_give_their_results_and_write_nothing(corpus, tmp_path):
+    put(
+        corpus, "1.wav", [make_row("ji sumana bi", "a"), make_row("muso sumana bi", "b", 3, 5, consensus=0.7)]
+    )
+    before = corpus.path.read_bytes()
+    other = Corpus(corpus.path, corpus.settings.override({"gates.min_consensus": 0.6}), plugins=[NoWater()])
+    assert [hit.row.identity.row_id for hit in search(other, "sumana")] == ["b"]
+    assert [row.identity.row_id for row in queue(other)] == ["b"]
+    assert funnel(other).rows["training"] == write_dataset(other, "nemo", tmp_path / "out") == 1
+    assert (len(search(corpus, "sumana")), funnel(corpus).rows["training"]) == (2, 0)
+    assert corpus.path.read_bytes() == before
+    draft = other.current().path
+    edit(corpus, "a", "so sumana")
+    assert len(search(other, "sumana")) == 2
+    assert not draft.exists()
+
+
+def test_the_first_write_stores_the_thresholds_and_no_earlier_reader_undoes_them(corpus):
+    put(
+        corpus,
+        "1.wav",
+        [make_row(row_id=name, start=3 * at, end=3 * at + 2, consensus=0.7) for at, name in enumerate("abc")],
+    )
+    earlier = Corpus(corpus.path)
+    exclude(Corpus(corpus.path, corpus.settings.override({"gates.min_consensus": 0.6})), "a")
+    exclude(earlier, "b")
+    assert [row.identity.row_id for row in Corpus(corpus.path).rows("training")] == ["c"]
+
+
+def test_thresholds_stored_as_text_are_the_same_thresholds(corpus):
+    with connected(corpus) as db:
+        thresholds, gates = json.loads(db.execute("SELECT value FROM meta").fetchone()[0])
+        as_text = {key: str(value) for key, value in thresholds.items()}
+        db.execute("UPDATE meta SET value = ?", (json.dumps([as_text, gates]),))
+    assert corpus.current() is corpus
+
+
 def test_a_new_speaker_distance_clusters_again(corpus):
     put(corpus, "1.wav", [make_row(row_id="a"), make_row(row_id="b", start=2, end=4)])
-    with corpus.connection(write=True) as db:
+    with connected(corpus) as db:
         db.executemany(
             "UPDATE prints SET voice = ? WHERE id = ?",
             zip(map(bytes, np.eye(2, 40, dtype="<f4")), (1, 2), strict=True),
@@ -99,7 +149,7 @@ def test_other_files_are_refused_and_left_alone(corpus, tmp_path):
     with closing(sqlite3.connect(other := tmp_path / "other.db")) as db:
         db.execute("CREATE TABLE accounts (name)")
     (notes := tmp_path / "notes.txt").write_text("notes " * 100)
-    with corpus.connection() as db:
+    with connected(corpus) as db:
         db.execute("PRAGMA user_version = 99")
     for path, cause in ((other, "not a corpus"), (notes, "not a database"), (corpus.path, "newer")):
         before = path.read_bytes()
@@ -115,6 +165,7 @@ def test_a_corpus_of_the_first_format_opens(tmp_path):
     corpus = Corpus(shutil.copy(Path(__file__).with_name("format-1.db"), tmp_path))
     assert texts(corpus) == {"a": "ji kalaman", "b": "so bɛ yan"}
     assert search(corpus, "kalaman")[0].reviewed
+    assert corpus.path.read_bytes() == Path(__file__).with_name("format-1.db").read_bytes()
     assert accept(corpus, "b").deployment.training
 
 
