@@ -43,6 +43,8 @@ class EncoderConfig(_Part):
 
 
 class HeadConfig(_Part):
+    """The sizes of the CTC head, and which of its optional parts it has."""
+
     width: int = Field(default=224, ge=8, le=4096)
     heads: int = Field(default=4, ge=1)
     feed_forward: int = Field(default=448, ge=1, le=16384)
@@ -73,6 +75,7 @@ class HeadConfig(_Part):
 
     @property
     def variant(self) -> str:
+        """The optional parts by name, such as `trajectory+TAR`, or `plain`."""
         parts = {
             "trajectory": self.trajectory,
             "TAR": self.residual,
@@ -83,13 +86,17 @@ class HeadConfig(_Part):
 
     @property
     def frame_seconds(self) -> float:
+        """How long one output frame lasts."""
         return ENCODER_FRAME_SECONDS * self.stride / self.outputs_per_step
 
     def frames(self, encoder_frames: int) -> int:
+        """How many frames the head puts out for this many of the encoder's."""
         return -(-encoder_frames // self.stride) * self.outputs_per_step
 
 
 class ModelConfig(_Part):
+    """A model folder's config.json: its encoder, its head and what it writes."""
+
     format_version: int = FORMAT_VERSION
     encoder: EncoderConfig
     head: HeadConfig = HeadConfig()
@@ -116,11 +123,13 @@ class ModelConfig(_Part):
 
     @property
     def alphabet(self) -> Alphabet:
+        """What each output class writes."""
         return Alphabet(self.symbols, blank=0, script=self.script)
 
 
 # %% ../../nbs/acoustic/config.ipynb #f95c4379
 def read_model_config(path: Path) -> ModelConfig:
+    """Read a model's config.json, or raise a `UserError` that names the key at fault."""
     stored = read_json(path)
     if (version := stored.get("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
         raise UserError(
@@ -134,6 +143,8 @@ def read_model_config(path: Path) -> ModelConfig:
 
 
 # %% ../../nbs/acoustic/config.ipynb #16a1d120
+_LARGE_V3 = EncoderConfig(name="openai/whisper-large-v3", layers=(32,))
+_LARGE_HEAD = HeadConfig(width=768, heads=12, feed_forward=3072, layers=6)
 PRESETS = {
     "tiny": ModelConfig(
         encoder=EncoderConfig(name="openai/whisper-tiny", layers=(3,)),
@@ -143,12 +154,8 @@ PRESETS = {
     "small": ModelConfig(
         encoder=EncoderConfig(name="openai/whisper-small", layers=(6, 7, 8)), head=HeadConfig(residual=True)
     ),
-    "large": ModelConfig(
-        encoder=EncoderConfig(name="openai/whisper-large-v3", layers=(32,)),
-        head=HeadConfig(width=768, heads=12, feed_forward=3072, layers=6),
-    ),
+    "large": ModelConfig(encoder=_LARGE_V3, head=_LARGE_HEAD),
     "paper": ModelConfig(
-        encoder=EncoderConfig(name="openai/whisper-large-v3", layers=(32,)),
-        head=HeadConfig(width=768, heads=12, feed_forward=3072, layers=6, stride=4, outputs_per_step=1),
+        encoder=_LARGE_V3, head=_LARGE_HEAD.model_copy(update={"stride": 4, "outputs_per_step": 1})
     ),
 }

@@ -33,6 +33,7 @@ from nko_workbench.settings import Settings
 
 # %% ../../nbs/acoustic/model.ipynb #db10e65f
 def chosen_device(settings: Settings) -> str:
+    """The torch device that `model.device` names. `auto` takes a GPU if there is one."""
     device = settings.model.device.lower()
     if device == "auto":
         return "cuda" if torch.cuda.is_available() else "cpu"
@@ -44,7 +45,7 @@ def chosen_device(settings: Settings) -> str:
 
 @contextmanager
 def on_one_core() -> Iterator[None]:
-    """Clips already run side by side, and torch's own threads would only fight with them."""
+    """Keep torch to one thread within the block, since clips already run side by side."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -54,6 +55,7 @@ def on_one_core() -> Iterator[None]:
 
 
 def head_posteriors(head: Head, features: NDArray[np.floating], alphabet: Alphabet) -> Posteriors:
+    """Run a head on the encoder's features for one clip."""
     device = head.feature_mean.device
     with torch.inference_mode():
         batch = torch.tensor(features, dtype=torch.float32, device=device)[None]
@@ -75,7 +77,7 @@ class Model:
 
     @classmethod
     def new(cls, config: ModelConfig, settings: Settings, encoder: Encoder | None = None) -> Self:
-        """Many heads may share one `encoder`, which takes longer to load than they do."""
+        """A model with an untrained head. Many may share one `encoder`, which is slow to load."""
         device = chosen_device(settings)
         encoder = encoder or Encoder(config.encoder, device, settings.model.int8)
         torch.manual_seed(settings.training.seed)
@@ -83,6 +85,7 @@ class Model:
 
     @classmethod
     def load(cls, folder: Path, settings: Settings, encoder: Encoder | None = None) -> Self:
+        """Read a model folder. Pass an `encoder` that is already loaded to share it."""
         config, device = read_model_config(folder / "config.json"), chosen_device(settings)
         try:
             weights = {
@@ -109,16 +112,19 @@ class Model:
 
     @cached_property
     def model_id(self) -> str:
+        """A short hash of the configuration and the weights, which ties a calibration to its model."""
         # Defaults are left out so that a key added by a later version does not change the id. So they never change.
         config = self.config.model_dump_json(exclude={"summary", "summary_code"}, exclude_defaults=True)
         return hashlib.sha256(config.encode() + self._weights()).hexdigest()[:16]
 
     def save(self, folder: Path, card: str) -> None:
+        """Write the configuration, the head's weights and the model card into a folder."""
         write_text(folder / "config.json", self.config.model_dump_json(indent=1) + "\n")
         write_text(folder / "README.md", card)
         (folder / "model.safetensors").write_bytes(self._weights())
 
     def posteriors(self, samples: Samples) -> Posteriors:
+        """Recognise up to 30 seconds of sound."""
         features = self.encoder(samples)
         with on_one_core():
             return head_posteriors(self.head, features, self.alphabet)

@@ -22,24 +22,30 @@ from nko_workbench.settings import Settings
 
 # %% ../../nbs/acoustic/recognisers.ipynb #5e2dae61
 class Recogniser(Protocol):
+    """Any model that turns sound into CTC posteriors. The pipeline needs nothing else of it."""
+
     alphabet: Alphabet
     language: str
     mode: str
     folder: Path | None  # where its prior and calibration are, if it has them
 
     @property
-    def model_id(self) -> str: ...
+    def model_id(self) -> str:
+        """A short hash that tells this model from any other."""
 
     @property
     def summary(self) -> str | None:
         """How accurate it measured, and on what speech."""
 
     def posteriors(self, samples: Samples) -> Posteriors:
-        """For up to 30 seconds of sound. Several threads may call this at once."""
+        """Recognise up to 30 seconds of sound. Several threads may call this at once."""
 
 
 class SecondOpinion(Protocol):
-    def text(self, samples: Samples) -> str: ...
+    """A further recogniser, of which only the text is wanted."""
+
+    def text(self, samples: Samples) -> str:
+        """The transcript of one clip."""
 
 
 @dataclass(frozen=True)
@@ -56,12 +62,14 @@ def _config(folder: Path) -> dict[str, object]:
 
 
 def load_own_model(name: str, settings: Settings) -> Model:
+    """Load a model that `nko train` made, and refuse any other kind."""
     if "format_version" not in _config(folder := model_folder(name)):
         raise UserError(Message("training.not_trainable", name=name))
     return Model.load(folder, settings)
 
 
 def load_recogniser(name: str, settings: Settings) -> Recogniser:
+    """Load what `--model` names: one of this project's models, or a Hugging Face CTC model."""
     config = _config(folder := model_folder(name))
     if "format_version" in config:
         return Model.load(folder, settings)
@@ -73,6 +81,7 @@ def load_recogniser(name: str, settings: Settings) -> Recogniser:
 
 
 def load_second_opinion(name: str, settings: Settings) -> SecondOpinion:
+    """Load any recogniser, CTC or sequence-to-sequence, for its text alone."""
     if _config(model_folder(name)).get("is_encoder_decoder"):
         from nko_workbench.acoustic.pretrained import PretrainedWriter
 
