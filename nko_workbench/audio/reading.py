@@ -32,6 +32,7 @@ from av.stream import Disposition
 from numpy.typing import NDArray
 
 from nko_workbench.errors import UserError
+from nko_workbench.messages import Message
 
 # %% ../../nbs/audio/reading.ipynb #c0308e7a
 SAMPLE_RATE = 16_000
@@ -88,7 +89,7 @@ def _frames(container: InputContainer, path: Path) -> Iterator[av.AudioFrame]:
     tracks, damaged, last = container.streams.audio, False, 0.0
     stream = next((track for track in tracks if Disposition.default in track.disposition), tracks[0])
     if stream.codec_context and 0 < stream.rate < _LOWEST_RATE:  # A few bytes would swell to hours of sound.
-        raise UserError(f"{path} has a sample rate of {stream.rate} Hz, which is too low for speech.")
+        raise UserError(Message("audio.low_rate", path=path, rate=stream.rate))
     try:
         for packet in container.demux():
             if packet.pts is not None and packet.time_base:
@@ -103,9 +104,9 @@ def _frames(container: InputContainer, path: Path) -> Iterator[av.AudioFrame]:
     except av.FFmpegError:
         damaged = True
     if damaged or _is_cut_short(container, path, last):
-        _log.warning("%s is damaged or cut short. Only what can be read is used.", path)
+        _log.warning(Message("audio.damaged", path=path))
     if len(tracks) > 1:
-        _log.warning("%s has %d sound tracks. Only its main one is used.", path, len(tracks))
+        _log.warning(Message("audio.several_tracks", path=path, count=len(tracks)))
 
 
 def _resampled(frames: Iterator[av.AudioFrame], origin: float) -> Iterator[tuple[float | None, Samples]]:
@@ -149,9 +150,9 @@ def _pieces(container: InputContainer, path: Path, start: float) -> Iterator[Sam
 def open_media(path: Path) -> Iterator[InputContainer]:
     """Open a recording or a video with PyAV, or raise a `UserError` that says why it cannot be read."""
     if not path.is_file():
-        raise UserError(f"{path}: no such file.")
+        raise UserError(Message("audio.missing", path=path))
     if (size := path.stat().st_size) == 0:
-        raise UserError(f"{path} is empty.")
+        raise UserError(Message("audio.empty", path=path))
     with path.open("rb") as file:
         head, options = file.read(8), {"protocol_whitelist": "none"}
         file.seek(0)
@@ -163,12 +164,11 @@ def open_media(path: Path) -> Iterator[InputContainer]:
                 yield container
         except (av.FFmpegError, OSError) as error:
             if head.endswith(b"ftyp"):
-                raise UserError(
-                    f"{path} is cut short or damaged, and this format needs the whole file."
-                ) from None
-            raise UserError(
-                f"{path} is not a recording or video that can be read ({error.strerror})."
-            ) from None
+                raise UserError(Message("audio.incomplete", path=path)) from None
+            cause = (
+                Message("audio.invalid_data") if isinstance(error, av.InvalidDataError) else error.strerror
+            )
+            raise UserError(Message("audio.unreadable", path=path, cause=cause)) from None
 
 
 def read_blocks(path: Path, start: float = 0, duration: float | None = None) -> Iterator[Samples]:
@@ -178,7 +178,7 @@ def read_blocks(path: Path, start: float = 0, duration: float | None = None) -> 
     total = 0
     with open_media(path) as container:
         if not container.streams.audio:
-            raise UserError(f"{path} has no sound track.")
+            raise UserError(Message("audio.no_track", path=path))
         for piece in _pieces(container, path, start):
             block.append(piece[: wanted - total])
             total += len(block[-1])
@@ -188,7 +188,9 @@ def read_blocks(path: Path, start: float = 0, duration: float | None = None) -> 
                 yield np.concatenate(block)
                 block = []
     if total == 0:
-        raise UserError(f"{path} holds no sound" + (f" after {start:g} s." if start else "."))
+        raise UserError(
+            Message("audio.no_sound_after" if start else "audio.no_sound", path=path, start=start)
+        )
     if block:
         yield np.concatenate(block)
 

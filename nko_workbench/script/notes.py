@@ -22,6 +22,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import chain, filterfalse
 
+from nko_workbench.messages import Message
 from nko_workbench.script.bridge import kept_pieces
 from nko_workbench.script.letters import ACCENTS, ACUTE, CARON, GRAVE, LETTERS, MARKS, TWO_DOTS
 
@@ -64,16 +65,16 @@ _DOTTED = "|".join(letter.nko for letter in LETTERS if len(letter.nko) == 2)
 _STRAY_MARK = re.compile(f"[{MARKS}](?:(?<![\u07c0-\u07d2{MARKS}].)(?<!{_DOTTED})|(?<={TWO_DOTS}))")
 _EXAMPLES = 5
 
-KEPT = "Left as typed, being addresses or holding letters that Bambara lacks"
-FRENCH = "Spelled like French, but written letter by letter"
-TONES_LEFT_OUT = "Accents were read as tones and left out (--written keeps them in N'Ko, --tones in IPA)"
-READ_AS_TONES = "Read in today's spelling (if è, ò and ny stand for ɛ, ɔ and ɲ, pass --old-spelling)"
-READ_AS_OLD = "Read in the old spelling, è, ò and ny as ɛ, ɔ and ɲ (if not, pass --current-spelling)"
+KEPT = Message("bridge.kept")
+FRENCH = Message("bridge.french")
+TONES_LEFT_OUT = Message("bridge.tones_left_out")
+READ_AS_TONES = Message("bridge.read_as_current")
+READ_AS_OLD = Message("bridge.read_as_old")
 READ_AS = {
-    "phonemic": "Read letter by letter (if vowels were left out, pass --spelling written)",
-    "written": "Read with left-out vowels put back (to read letter by letter, pass --spelling phonemic)",
+    "phonemic": Message("bridge.read_as_phonemic"),
+    "written": Message("bridge.read_as_written"),
 }
-MARKS_LEFT_OUT = "These have a mark with no equal in Bambara's Latin letters"
+MARKS_LEFT_OUT = Message("bridge.marks_left_out")
 
 
 @dataclass
@@ -110,9 +111,10 @@ class Notes:
 
     def messages(self) -> list[str]:
         """One line for each message, with a few of its words."""
-        lines = []
+        lines: list[str] = []
         for message, words in self.words.items():
             shown = [unicodedata.normalize("NFC", word[:60]) for word in sorted(words)[:_EXAMPLES]]
-            more = f" and {len(words) - _EXAMPLES} more" if len(words) > _EXAMPLES else ""
-            lines.append(f"{message}: {' '.join(shown)}{more}")
+            more = len(words) - len(shown)
+            code = "bridge.long_note" if more else "bridge.note"
+            lines.append(Message(code, note=message, words=" ".join(shown), more=more))
         return lines

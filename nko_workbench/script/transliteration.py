@@ -11,6 +11,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from nko_workbench.messages import Message
 from nko_workbench.script.alignment import align
 from nko_workbench.script.bridge import Bridge
 from nko_workbench.script.direction import has_nko, strip_direction
@@ -65,7 +66,9 @@ class Transliteration:
     def messages(self) -> list[str]:
         """What was guessed, left out or left as typed in all the blocks so far."""
         total, guessed = self.tone_sources.total(), self.tone_sources["guessed"]
-        return self.notes.messages() + [f"Tones were guessed for {guessed} of {total} words."] * bool(total)
+        return self.notes.messages() + [Message("bridge.tones_guessed", guessed=guessed, total=total)] * bool(
+            total
+        )
 
     def _spellings(self, block: str) -> tuple[Spelling, bool]:
         old = self.to != "latin" and looks_old(block) if self.old_spelling is None else self.old_spelling

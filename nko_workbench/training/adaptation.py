@@ -22,6 +22,7 @@ from nko_workbench.audio.reading import SAMPLE_RATE, file_hash, read_audio
 from nko_workbench.errors import UserError
 from nko_workbench.files import refuse_existing
 from nko_workbench.manifests import Clip
+from nko_workbench.messages import Message
 from nko_workbench.settings import Settings
 from nko_workbench.splits import deal
 from nko_workbench.training.examples import Example, clip_examples, joined, name_left_out, usable, varied
@@ -61,9 +62,8 @@ class Adaptation:
     @property
     def summary(self) -> str:
         """The result as a sentence."""
-        return (
-            f"Adapting took the character error rate from {self.cer_before:.1%} to {self.cer_after:.1%} "
-            f"on {self.held_out_clips} of your clips while they were held out."
+        return Message(
+            "adaptation.result", before=self.cer_before, after=self.cer_after, clips=self.held_out_clips
         )
 
 
@@ -119,7 +119,7 @@ def _folds(examples: Sequence[Example]) -> list[list[Example]]:
     """Clips with the same text stay together."""
     fold = deal((example.label for example in scorable(examples) if example.label), _FOLDS, seed=0)
     if len(fold) < _FOLDS:
-        raise UserError(f"Adapting needs at least {_FOLDS} different texts with no unspelt stretch.")
+        raise UserError(Message("adaptation.few_texts", least=_FOLDS))
     return [[each for each in examples if fold.get(each.label, 0) == number] for number in range(_FOLDS)]
 
 
@@ -130,9 +130,7 @@ def adapt(clips: Sequence[Clip], output: Path, settings: Settings) -> Adaptation
     clips, held = splits["train"], splits["validation"] + splits["test"]
     name_left_out([clip.id for clip in held], "of the validation and test splits")
     if (count := sum(bool(clip.text) for clip in clips)) < FEWEST_CLIPS:
-        raise UserError(
-            f"Adapting needs at least {FEWEST_CLIPS} clips with their text, and there are {count}."
-        )
+        raise UserError(Message("adaptation.few_clips", least=FEWEST_CLIPS, count=count))
     model = load_own_model(settings.model.name, settings)
     examples = usable(clip_examples(clips, model.config.script), model.alphabet)
     examples = [as_transcribed(example, settings) for example in examples]
@@ -140,8 +138,12 @@ def adapt(clips: Sequence[Clip], output: Path, settings: Settings) -> Adaptation
     new = dict.fromkeys(example for example in examples if example.fingerprint not in learned)
     if len(new) < min(FEWEST_CLIPS, len(examples)):
         raise UserError(
-            f"The model has already learned {len(examples) - len(new)} of these {len(examples)} clips. "
-            f"Adapting it again needs at least {FEWEST_CLIPS} new ones."
+            Message(
+                "adaptation.already_learned",
+                learned=len(examples) - len(new),
+                count=len(examples),
+                least=FEWEST_CLIPS,
+            )
         )
     folds, teacher = _folds(examples), Teacher(model, settings)
     lessons, cache = teacher.lessons(*folds), teacher.cache
@@ -154,9 +156,7 @@ def adapt(clips: Sequence[Clip], output: Path, settings: Settings) -> Adaptation
     before = measure_cer(model.head, list(new), cache, model.alphabet)
     result = Adaptation(before, cer_of(predicted), len(predicted))
     if result.cer_after > result.cer_before:
-        raise UserError(
-            f"{result.summary} That is worse, so nothing was saved. Check the texts, or add more clips."
-        )
+        raise UserError(Message("adaptation.worse", result=result.summary))
     model.head = teacher.taught(lessons)
     publish(model, output, settings, examples, predicted, result.summary)
     return result

@@ -20,6 +20,7 @@ from nko_workbench.audio.reading import SAMPLE_RATE, Samples, read_audio
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import Alphabet
 from nko_workbench.manifests import Clip
+from nko_workbench.messages import Message
 from nko_workbench.parallel import ordered_map
 from nko_workbench.training.labels import ANYTHING, READINGS, label
 
@@ -85,9 +86,7 @@ def clip_examples(clips: Sequence[Clip], script: str = "nko") -> list[Example]:
         list(read), lambda e: e.seconds <= MAX_CLIP_SECONDS, f"of over {MAX_CLIP_SECONDS} seconds"
     )
     if not examples:
-        raise UserError(
-            f"A manifest is needed whose clips have a text and last {MAX_CLIP_SECONDS} seconds or less."
-        )
+        raise UserError(Message("training.no_usable_clip", seconds=MAX_CLIP_SECONDS))
     return examples
 
 

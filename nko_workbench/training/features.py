@@ -21,6 +21,7 @@ from nko_workbench.acoustic.config import ENCODER_FRAME_SECONDS
 from nko_workbench.acoustic.encoders.encoder import MAX_CLIP_SECONDS, Encoder
 from nko_workbench.errors import UserError
 from nko_workbench.files import cache_folder, replacing
+from nko_workbench.messages import Message
 from nko_workbench.parallel import ordered_map, workers_at
 from nko_workbench.training.examples import Example
 
@@ -83,5 +84,5 @@ class FeatureCache:
                 len(missing) - fitting,
             )
         if needed > (free := shutil.disk_usage(root).free):
-            raise UserError(f"Only {free / 1e9:.1f} GB of disk is free. Lower training.cache_gigabytes.")
+            raise UserError(Message("training.no_disk", free=free / 1e9))
         self._store(missing[:fitting])

@@ -22,6 +22,7 @@ from nko_workbench.acoustic.recognisers import load_own_model
 from nko_workbench.errors import UserError
 from nko_workbench.files import cache_folder, refuse_existing
 from nko_workbench.manifests import Clip
+from nko_workbench.messages import Message, joined
 from nko_workbench.settings import Settings
 from nko_workbench.training.checkpoint import Epoch
 from nko_workbench.training.examples import Example, clip_examples, usable
@@ -106,7 +107,8 @@ def train(
     with accelerator.main_process_first():
         model, examples = _model_and_examples(start, splits["train"], settings)
     held, tested = (clip_examples(part, model.config.script) if part else [] for part in (validation, test))
-    examples, kind = usable(examples, model.alphabet), "the given validation speech"
+    examples = usable(examples, model.alphabet)
+    kind: str = Message("training.given_speech")
     if held:
         sounds = {example.key for example in held}
         if shared := [example.id for example in examples if example.key in sounds]:
@@ -139,12 +141,13 @@ def train(
     if not accelerator.is_main_process:
         return None
     best = min(epoch.cer for epoch in history)
-    summary = f"{best:.1%} character error rate on {len(held)} clips ({kind}), which also chose when to stop training."
+    summary: str = Message("training.validated", cer=best, clips=len(held), kind=kind)
     if before is not None:
-        summary += f" The model that it started from has {before:.1%}{', which is better' * (before < best)}."
+        code = "training.better_parent" if before < best else "training.parent"
+        summary = joined(summary, Message(code, cer=before))
     if tested := scorable(tested):
         cer = measure_cer(model.head, tested, cache, model.alphabet)
-        summary += f" {cer:.1%} on {len(tested)} test clips, leaving out those with unspelt stretches."
+        summary = joined(summary, Message("training.tested", cer=cer, clips=len(tested)))
     predictions = predict(model.head, held, cache, model.alphabet)
     publish(model, output, settings, trainer.examples, predictions, summary, credits, history)
     checkpoint.unlink(missing_ok=True)

@@ -18,6 +18,7 @@ from nko_workbench.agp.calibration.calibration import CALIBRATION_FILE, Calibrat
 from nko_workbench.agp.calibration.folder import build_prior, fit_gate
 from nko_workbench.evidence.posteriors import Posteriors
 from nko_workbench.files import read_text, replacing, write_text
+from nko_workbench.messages import Message
 from nko_workbench.prior.prior import PRIOR_FILE
 from nko_workbench.settings import Settings
 from nko_workbench.training.checkpoint import Epoch
@@ -85,7 +86,7 @@ def publish(
     """Write the whole folder, or nothing. `model.folder` is where its training started from, if anywhere."""
     base = model.folder
     with replacing(output) as folder:
-        config = model.config.model_copy(update={"summary": summary})
+        config = model.config.with_summary(summary)
         Model(config, model.encoder, model.head).save(folder, _card(model, summary, examples, credits))
         learned = learned_by(model) | {example.fingerprint for example in examples}
         write_text(folder / _LEARNED_FILE, "".join(f"{each}\n" for each in sorted(learned)))
@@ -103,7 +104,8 @@ def publish(
             build_prior(lines, folder, model.alphabet, model.language)
         saved = Model.load(folder, settings)
         pairs = for_the_gate(islice(held_out, _MOST_CALIBRATION_CLIPS))
-        fit = partial(fit_gate, pairs, folder, saved.model_id, saved.language, "held-out speech", settings)
+        speech = Message("calibration.held_out_speech")
+        fit = partial(fit_gate, pairs, folder, saved.model_id, saved.language, speech, settings)
         # Whoever starts from an uncertified gate would otherwise lose all corrections by adapting.
         earlier = _gate_in(base)
         _log.info((fit() if earlier.certify else fit(earlier.margin, earlier.search, or_plain=True)).summary)

@@ -23,6 +23,7 @@ from nko_workbench.acoustic.config import ENCODER_FRAME_SECONDS, HeadConfig
 from nko_workbench.acoustic.head import Head
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import Alphabet
+from nko_workbench.messages import Message
 from nko_workbench.training.checkpoint import Epoch, Progress
 from nko_workbench.training.examples import Example, only
 from nko_workbench.training.features import FeatureCache
@@ -141,7 +142,7 @@ class Trainer:
             examples, lambda e: is_alignable(e, head.config, cache), "that are too short for their text"
         )
         if not self.examples:
-            raise UserError("No clip is left to train on.")
+            raise UserError(Message("training.no_clip"))
         self.frames = [cache.frames(example) for example in self.examples]
         borrowed = sorted({str(example.language) for example in examples if is_borrowed(example.language)})
         self.accents = {language: number for number, language in enumerate(borrowed, 1)}
@@ -170,9 +171,7 @@ class Trainer:
         loss = self.loss(log_probs, frames, labels, [accent > 0 for accent in accents]).sum()
         loss = loss / sum(max(len(label), 5) for label in labels)
         if not loss.isfinite():
-            raise UserError(
-                f"Training broke down at {batch[0].id}. Check its duration, or lower the learning rate."
-            )
+            raise UserError(Message("training.broke_down", clip=batch[0].id))
         self.accelerator.backward(loss)
         self.accelerator.clip_grad_norm_(self.learner.parameters(), 1.0)
         self.optimiser.step()

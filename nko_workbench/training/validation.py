@@ -26,6 +26,7 @@ from nko_workbench.audio.segments import speech_within
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import Alphabet, Posteriors
 from nko_workbench.manifests import Clip
+from nko_workbench.messages import Message
 from nko_workbench.scoring import score
 from nko_workbench.script.normal import plain_latin
 from nko_workbench.settings import Settings
@@ -50,9 +51,9 @@ def validation_split(
     examples: Sequence[Example], share: float, seed: int
 ) -> tuple[list[Example], list[Example], str]:
     """The training part, the held-out part, and in words what was held out."""
-    wanted, ways = max(round(share * len(examples)), 1), {"label": "other clips of the same speakers"}
+    wanted, ways = max(round(share * len(examples)), 1), {"label": Message("training.other_clips")}
     if all(example.speaker is not None for example in examples):
-        ways = {"speaker": "other speakers"} | ways
+        ways = {"speaker": Message("training.other_speakers")} | ways
     for field, kind in ways.items():
         groups = shuffled(grouped(examples, attrgetter(field)), seed)
         held, _ = hold_out(groups, wanted, most=min(2 * wanted, len(examples) - 1))
