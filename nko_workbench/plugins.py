@@ -32,8 +32,10 @@ def describe(error: BaseException) -> str:
     return message if isinstance(error, UserError) else f"{type(error).__name__}: {message}"
 
 
-def collect(specs: type, hooks: list[str], plugins: Iterable[object], who: str, **given: Any) -> list[Any]:
-    """All that the plugins register through these hooks of `specs`, in order. An error blames `who`."""
+def collect(
+    specs: type, hooks: list[str], plugins: Iterable[object], who: str, required: bool = False, **given: Any
+) -> list[Any]:
+    """All that the plugins register through these hooks, which may be `required`. An error blames `who`."""
     manager, found = pluggy.PluginManager(PROJECT), list[Any]()
     manager.add_hookspecs(specs)
     try:
@@ -44,6 +46,6 @@ def collect(specs: type, hooks: list[str], plugins: Iterable[object], who: str, 
             getattr(manager.hook, hook)(register=found.append, **given)
     except Exception as error:
         raise UserError(f"{who} failed to register: {describe(error)}") from None
-    if not any(map(manager.get_hookcallers, manager.get_plugins())):
+    if required and not any(map(manager.get_hookcallers, manager.get_plugins())):
         raise UserError(f"{who} has no @hookimpl {' or '.join(hooks)}.")
     return found

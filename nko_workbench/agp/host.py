@@ -17,11 +17,12 @@ from itertools import islice
 from typing import Generic, Literal, TypeVar
 
 from nko_workbench.agp.gate import Gate, SizeBound, changed_part
-from nko_workbench.agp.hooks import Plugins, describe
+from nko_workbench.agp.hooks import Plugins
 from nko_workbench.agp.policy import Chunk, Lane, Policy, Proposal, Verdict, abstain, reject
 from nko_workbench.agp.row import Correction, LaneRun
 from nko_workbench.evidence.ctc import labels_of
 from nko_workbench.messages import Message, code_of
+from nko_workbench.plugins import describe
 from nko_workbench.scoring import edit_distance, tidy
 from nko_workbench.settings import Settings
 

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from nko_workbench.errors import UserError, require_extra
+from nko_workbench.errors import UserError
 from nko_workbench.manifests import Clip
 
 # %% ../../nbs/corpus/downloads.ipynb #80925974
@@ -41,7 +41,7 @@ def _address(entry: dict[str, Any], page: str) -> str:
     return str(entry.get("url") or (entry.get("formats") or [{}])[-1].get("url") or page)
 
 
-def _fetched(downloader: Any, item: dict[str, Any], url: str, folder: Path) -> Iterator[Clip | UserError]:
+def _fetched(downloader: Any, item: dict[str, Any], url: str) -> Iterator[Clip | UserError]:
     from yt_dlp.utils import YoutubeDLError
 
     try:
@@ -52,9 +52,8 @@ def _fetched(downloader: Any, item: dict[str, Any], url: str, folder: Path) -> I
         url = item.get("webpage_url") or url
         if "entries" in item:
             for entry in filter(None, item["entries"]):
-                yield from _fetched(
-                    downloader, {"extractor": item["extractor"], **entry}, _address(entry, url), folder
-                )
+                inherited = {"extractor": item["extractor"], **entry}
+                yield from _fetched(downloader, inherited, _address(entry, url))
             return
         # Two sites may give the same id.
         name = hashlib.sha256(f"{url} {item.get('id')}".encode()).hexdigest()[:16]
@@ -71,7 +70,6 @@ def _fetched(downloader: Any, item: dict[str, Any], url: str, folder: Path) -> I
 
 def download(url: str, folder: Path, video: bool = False) -> Iterator[Clip | UserError]:
     """Each recording at this address, or why it could not be had. Nothing is fetched twice."""
-    require_extra("urls", "yt_dlp")
     from yt_dlp import YoutubeDL
 
     options = {
@@ -87,4 +85,4 @@ def download(url: str, folder: Path, video: bool = False) -> Iterator[Clip | Use
         "logger": _QUIET,
     }
     with YoutubeDL(options) as downloader:
-        yield from _fetched(downloader, {"_type": "url", "url": url}, url, folder)
+        yield from _fetched(downloader, {"_type": "url", "url": url}, url)

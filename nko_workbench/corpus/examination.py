@@ -81,14 +81,12 @@ class Examiner:
     def __init__(self, transcriber: Transcriber, settings: Settings, plugins: Iterable[object] = ()) -> None:
         self._transcriber, self._scene_seconds = transcriber, max(settings.corpus.scene_seconds, 1)
         names = {part: getattr(settings.corpus, f"{part}_model") for part in ("overlap", "second", "scene")}
-        self._overlap = (
-            OverlapDetector(model_files(names["overlap"], also=[OVERLAP_FILE])) if names["overlap"] else None
-        )
-        self._second = _second_recogniser(settings, transcriber.model_id) if names["second"] else None
-        self._read_scene = load_scene_reader(settings, plugins) if names["scene"] else None
-        self.made_with = made_with(transcriber.model_id, settings).union(
-            f"{part}={name}" for part, name in names.items() if name
-        )
+        overlap, second, scene = names.values()
+        self._overlap = OverlapDetector(model_files(overlap, also=[OVERLAP_FILE])) if overlap else None
+        self._second = _second_recogniser(settings, transcriber.model_id) if second else None
+        self._read_scene = load_scene_reader(settings, plugins) if scene else None
+        evidence_models = {f"{part}={name}" for part, name in names.items() if name}
+        self.made_with = made_with(transcriber.model_id, settings) | evidence_models
 
     def _scene(self, path: Path, stretch: int) -> Scene | None:
         picture = frame_at(path, (stretch + 0.5) * self._scene_seconds)

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from nko_workbench.acoustic.hub import model_files
 from nko_workbench.agp.row import Scene
 from nko_workbench.audio.reading import open_media
-from nko_workbench.corpus.hooks import hookimpl, registered
+from nko_workbench.corpus.hooks import registered
 from nko_workbench.errors import UserError, require_extra
 from nko_workbench.settings import Settings
 
@@ -123,15 +123,9 @@ class _VisionLanguageReader:
         )
 
 
-class _BuiltIn:
-    @hookimpl
-    def register_scene_readers(self, register: Callable[[object], None]) -> None:
-        register(SceneReader("vision-language", _VisionLanguageReader))
-
-
 def load_scene_reader(settings: Settings, plugins: Iterable[object] = ()) -> Callable[[Picture], Scene]:
     """The reader that the setting `corpus.scene_reader` names, ready for pictures."""
-    found = registered("scene_readers", (_BuiltIn(), *plugins))
+    found = [SceneReader("vision-language", _VisionLanguageReader), *registered("scene_readers", plugins)]
     readers = {reader.name: reader for reader in found if isinstance(reader, SceneReader)}
     if (name := settings.corpus.scene_reader) not in readers:
         raise UserError(f"No scene reader is named {name}. There are: {', '.join(readers)}.")
