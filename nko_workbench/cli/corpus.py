@@ -7,7 +7,6 @@ __all__ = [
     "app",
     "commands",
     "Database",
-    "JsonOption",
     "LimitOption",
     "open_corpus",
     "add",
@@ -30,15 +29,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from nko_workbench.cli.govern import CalibrationOption, GlossaryOption, PolicyOption, agp_overrides
-from nko_workbench.cli.options import ModelOption, OutputOption, SettingsOption
+from nko_workbench.cli import options
 from nko_workbench.errors import UserError
-from nko_workbench.files import refuse_overwrite, write_text
-from nko_workbench.settings import Settings
+from nko_workbench.files import refuse_overwrite
 
 if TYPE_CHECKING:
     from nko_workbench.agp.row import Row
     from nko_workbench.corpus.store import Corpus
+    from nko_workbench.settings import Settings
     from nko_workbench.workbench import Workbench
 
 # %% ../../nbs/cli/corpus.ipynb #7fd01c33
@@ -47,12 +45,11 @@ app, commands = typer.Typer(), typer.Typer(no_args_is_help=True, rich_markup_mod
 app.add_typer(commands, name="corpus", help="Build, search, review and export a corpus.")
 
 Database = Annotated[Path, typer.Argument(metavar="DB", help="The corpus: one SQLite file.")]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 LimitOption = Annotated[int, typer.Option(min=1, max=1_000_000, help="The most rows to give.")]
 
 
-def open_corpus(database: Path, settings: Settings | None, create: bool = False) -> "Corpus":
-    """Unless it is read-only, the corpus remembers the thresholds of settings that the user gave."""
+def open_corpus(database: Path, settings: "Settings | None", create: bool = False) -> "Corpus":
+    """Open a corpus. Unless it is read-only, it remembers the thresholds of settings that the user gave."""
     from nko_workbench.corpus.store import Corpus
 
     corpus = Corpus(database, settings, create)
@@ -63,20 +60,14 @@ def open_corpus(database: Path, settings: Settings | None, create: bool = False)
 
 
 def _open(database: Path, settings: Path | None, create: bool = False) -> "Corpus":
-    return open_corpus(database, Settings.load(settings) if settings else None, create)
+    return open_corpus(database, options.load_settings(settings, {}) if settings else None, create)
 
 
 def _print_row(row: "Row", start: float, remark: str) -> None:
     from nko_workbench.views.words import clock, one_line
 
-    cells = (
-        row.identity.source,
-        clock(start),
-        row.identity.row_id,
-        remark,
-        row.final.latin,
-        row.final.written,
-    )
+    who, final = row.identity, row.final
+    cells = who.source, clock(start), who.row_id, remark, final.latin, final.written
     print(*map(one_line, cells), sep="\t")
 
 
@@ -85,16 +76,14 @@ def _print_row(row: "Row", start: float, remark: str) -> None:
 def add(
     database: Database,
     inputs: Annotated[list[str], typer.Argument(metavar="INPUT...", help="Files, folders, manifests, URLs.")],
-    model: ModelOption = None,
+    model: options.Model = None,
     second_model: Annotated[str | None, typer.Option(help="A second recogniser, for consensus.")] = None,
     scene_model: Annotated[str | None, typer.Option(help="A vision-language model, for video.")] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler whose workers do the work.")
-    ] = None,
-    glossary: GlossaryOption = None,
-    policy: PolicyOption = None,
-    calibration: CalibrationOption = None,
-    settings: SettingsOption = None,
+    scheduler: options.Scheduler = None,
+    glossary: options.Glossary = None,
+    policy: options.Policy = None,
+    calibration: options.Calibration = None,
+    settings: options.SettingsFile = None,
 ) -> None:
     """Transcribe and measure recordings. What the corpus already has is skipped."""
     from nko_workbench.corpus.ingest import ingest
@@ -105,7 +94,7 @@ def add(
     corpus = _open(database, settings, create=True)
     corpus.settings = corpus.settings.override(
         {"model.name": model, "corpus.second_model": second_model, "corpus.scene_model": scene_model}
-        | agp_overrides(policy, glossary, calibration)
+        | options.agp_overrides(policy, glossary, calibration=calibration)
     )
     report = ingest(corpus, inputs, partial(load_workbench, corpus.settings), scheduler)
     if report.failed and not (report.added or report.skipped):
@@ -116,15 +105,15 @@ def add(
     )
 
 
-def load_workbench(settings: Settings) -> "Workbench":
-    """Called where the work is done, so a machine that only writes the corpus loads no model."""
+def load_workbench(settings: "Settings") -> "Workbench":
+    """Load the models where the work is done, so that a machine that only writes the corpus loads none."""
     from nko_workbench.workbench import Workbench
 
     return Workbench(settings=settings)
 
 
 @commands.command()
-def status(database: Database, as_json: JsonOption = False, settings: SettingsOption = None) -> None:
+def status(database: Database, as_json: options.Json = False, settings: options.SettingsFile = None) -> None:
     """Show how many rows each gate lets through, why others are held back, and the speakers."""
     from nko_workbench.corpus.funnel import funnel
 
@@ -139,8 +128,8 @@ def search(
         list[str], typer.Argument(metavar="QUERY", help="Latin or N'Ko, with or without tones.")
     ],
     limit: LimitOption = 20,
-    as_json: JsonOption = False,
-    settings: SettingsOption = None,
+    as_json: options.Json = False,
+    settings: options.SettingsFile = None,
 ) -> None:
     """Find where something was said. Each line: file, time, row, match and who wrote it, Latin, N'Ko."""
     from nko_workbench.corpus.search import search as find
@@ -179,7 +168,7 @@ def review(
     ] = None,
     read: Annotated[Path | None, typer.Option(metavar="SHEET", help="Read a sheet's decisions back.")] = None,
     limit: LimitOption = 50,
-    settings: SettingsOption = None,
+    settings: options.SettingsFile = None,
 ) -> None:
     """Show the review queue, send it out as a spreadsheet, or record decisions."""
     from nko_workbench.corpus.review import decide, queue
@@ -221,14 +210,14 @@ def export(
             "textgrid, eaf or html. Default: by the output's suffix, or jsonl."
         ),
     ] = None,
-    output: OutputOption = None,
+    output: options.Output = None,
     gate: Annotated[
         Literal["search", "subtitles", "training", "tts"] | None,
         typer.Option(help="Only the rows that this gate lets through. A data set has its own gate."),
     ] = None,
     reviewed: Annotated[bool, typer.Option("--reviewed", help="Only rows that a person reviewed.")] = False,
     speaker: Annotated[str | None, typer.Option(help="Only this speaker.")] = None,
-    settings: SettingsOption = None,
+    settings: options.SettingsFile = None,
 ) -> None:
     """Write transcripts, subtitles, a data set, or the confirmed new words."""
     from nko_workbench.corpus.datasets import LAYOUTS, write_dataset
@@ -249,11 +238,7 @@ def export(
         _log.info("Wrote %d rows.", write_dataset(corpus, layout, output, reviewed, speaker, gate == "tts"))
         return
     if format == "glossary":
-        words = "".join(f"{word}\n" for word in confirmed_words(corpus))
-        if output:
-            write_text(output, words)
-        else:
-            sys.stdout.write(words)
+        options.emit((f"{word}\n" for word in confirmed_words(corpus)), output)
         return
     # Only jsonl and csv show a row's gates. The other formats leave out what a reviewer threw away.
     rows = (

@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from nko_workbench.cli.options import ModelOption, SettingsOption
+from nko_workbench.cli import options
 from nko_workbench.errors import require_extra
 
 # %% ../../nbs/cli/demo.ipynb #ed882b45
@@ -30,11 +30,9 @@ def demo(
         Path | None,
         typer.Option(help="The corpus to review, search and save to. Default: one in your data folder."),
     ] = None,
-    model: ModelOption = None,
-    translate: Annotated[str | None, typer.Option(help="A Hugging Face translation model.")] = None,
-    translate_to: Annotated[
-        str | None, typer.Option(help="The language to translate into. Default: fr.")
-    ] = None,
+    model: options.Model = None,
+    translate: options.Translate = None,
+    translate_to: options.TranslateTo = None,
     certificate: Annotated[
         Path | None, typer.Option(help="A PEM certificate. A phone's microphone needs HTTPS.")
     ] = None,
@@ -42,17 +40,16 @@ def demo(
     interface: Annotated[
         list[Path] | None, typer.Option(help="The interface in a further language, such as nqo.toml.")
     ] = None,
-    settings: SettingsOption = None,
+    settings: options.SettingsFile = None,
 ) -> None:
     """Serve the page on which speakers transcribe, review, convert and search."""
     require_extra("demo", "gradio", "uvicorn")
     from nko_workbench.cli.corpus import open_corpus
     from nko_workbench.demo.server import Server, default_corpus
-    from nko_workbench.settings import Settings
     from nko_workbench.views.language import Language
 
-    chosen = Settings.load(settings).override(
-        {"translation.model": translate, "translation.language": translate_to}
+    chosen = options.load_settings(
+        settings, {"translation.model": translate, "translation.language": translate_to}
     )
     languages = [Language.load(path) for path in interface or ()]
     server = Server(host, port, certificate, key)

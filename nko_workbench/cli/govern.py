@@ -5,16 +5,9 @@
 # %% auto #0
 __all__ = [
     "app",
-    "PolicyOption",
-    "GlossaryOption",
-    "CalibrationOption",
-    "RiskOption",
-    "LanesOption",
-    "PriorOption",
     "RowsArgument",
     "ExamplesArgument",
     "TargetOption",
-    "agp_overrides",
     "govern",
     "evaluate",
     "calibrate",
@@ -27,43 +20,19 @@ __all__ = [
 
 # %% ../../nbs/cli/govern.ipynb #a96dac5c
 import logging
-import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from nko_workbench.cli.options import ModelOption, OutputOption, SettingsOption
+from nko_workbench.cli import options
 from nko_workbench.errors import UserError
-from nko_workbench.files import read_text, refuse_overwrite, replacing
-from nko_workbench.settings import Settings
+from nko_workbench.files import read_text, refuse_overwrite
 
-# %% ../../nbs/cli/govern.ipynb #a3dbe96e
+# %% ../../nbs/cli/govern.ipynb #6d745f1d
 _log = logging.getLogger(__name__)
 app = typer.Typer()
 
-PolicyOption = Annotated[
-    list[Path] | None, typer.Option("--policy", help="A Python file with policies or lanes. May be repeated.")
-]
-GlossaryOption = Annotated[
-    list[Path] | None,
-    typer.Option("--glossary", help="Names and words to recognise, one a line. May be repeated."),
-]
-CalibrationOption = Annotated[Path | None, typer.Option("--calibration", help="A file from `nko calibrate`.")]
-RiskOption = Annotated[
-    str | None,
-    typer.Option(
-        "--risk", metavar="SHARE", help="The largest share of accepted edits that may be regressions."
-    ),
-]
-LanesOption = Annotated[
-    str | None, typer.Option("--lanes", help="The lanes to ask, in fallback order, separated by commas.")
-]
-PriorOption = Annotated[
-    str | None,
-    typer.Option("--prior", help="A file from `nko prior`, or a Hugging Face causal language model."),
-]
 RowsArgument = Annotated[
     Path, typer.Argument(metavar="ROWS", help="Saved rows, or a NeMo-style JSON Lines file with pred_text.")
 ]
@@ -71,80 +40,43 @@ ExamplesArgument = Annotated[Path, typer.Argument(metavar="EXAMPLES", help="A fi
 TargetOption = Annotated[Path, typer.Option("--output", "-o", help="Where to write it.")]
 
 
-def _listed(paths: list[Path] | None) -> str | None:
-    if commas := [path for path in paths or () if "," in str(path)]:
-        raise UserError(f"Rename {commas[0]}: the path of a policy file or glossary cannot hold a comma.")
-    return ",".join(map(str, paths)) if paths else None
-
-
-def agp_overrides(
-    policy: list[Path] | None = None,
-    glossary: list[Path] | None = None,
-    calibration: Path | None = None,
-    risk: str | None = None,
-    lanes: str | None = None,
-    prior: str | None = None,
-) -> dict[str, object]:
-    return {
-        "agp.policy_files": _listed(policy),
-        "agp.glossaries": _listed(glossary),
-        "agp.calibration": calibration,
-        "agp.risk": risk,
-        "agp.lanes": lanes,
-        "agp.prior": prior,
-    }
-
-
-def _settings(
-    path: Path | None, model: str | None, overrides: dict[str, object], output: Path | None, *inputs: Path
-) -> Settings:
-    settings = Settings.load(path).override({"model.name": model, **overrides})
-    refuse_overwrite(output, [*inputs, *settings.files(), *filter(None, [path])])
-    return settings
-
-
-def _emit(lines: Iterable[str], output: Path | None) -> None:
-    if output is None:
-        sys.stdout.writelines(lines)
-        return
-    with replacing(output) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        file.writelines(lines)
-
-
-# %% ../../nbs/cli/govern.ipynb #e8c63a8e
+# %% ../../nbs/cli/govern.ipynb #50a5dc7c
 @app.command()
 def govern(
     rows: RowsArgument,
-    output: OutputOption = None,
-    model: ModelOption = None,
-    policy: PolicyOption = None,
-    glossary: GlossaryOption = None,
-    calibration: CalibrationOption = None,
-    risk: RiskOption = None,
-    lanes: LanesOption = None,
-    prior: PriorOption = None,
-    settings: SettingsOption = None,
+    output: options.Output = None,
+    model: options.Model = None,
+    policy: options.Policy = None,
+    glossary: options.Glossary = None,
+    calibration: options.Calibration = None,
+    risk: options.Risk = None,
+    lanes: options.Lanes = None,
+    prior: options.Prior = None,
+    settings: options.SettingsFile = None,
 ) -> None:
     """Run AGP over another system's output, or over saved rows under new policies."""
     from nko_workbench.agp.replay import replay
     from nko_workbench.corpus.checks import UseChecks
     from nko_workbench.formats.predictions import read_any
 
-    chosen = _settings(
-        settings, model, agp_overrides(policy, glossary, calibration, risk, lanes, prior), output, rows
+    agp = options.agp_overrides(
+        policy, glossary, calibration=calibration, risk=risk, lanes=lanes, prior=prior
     )
+    chosen = options.load_settings(settings, {"model.name": model, **agp}, output, rows)
     gates = UseChecks(chosen)
-    _emit((gates.apply(row).model_dump_json() + "\n" for row in replay(read_any(rows), chosen)), output)
+    options.emit(
+        (gates.apply(row).model_dump_json() + "\n" for row in replay(read_any(rows), chosen)), output
+    )
 
 
 @app.command()
 def evaluate(
     rows: RowsArgument,
-    json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+    json: options.Json = False,
     tones: Annotated[
         bool, typer.Option("--tones", help="Also score the tones, where the reference is in written N'Ko.")
     ] = False,
-    output: OutputOption = None,
+    output: options.Output = None,
 ) -> None:
     """CER, WER, the accounting table and the release gate's verdict."""
     from nko_workbench.agp import accounting
@@ -155,25 +87,25 @@ def evaluate(
     report = accounting.evaluate(read_any(rows), tones)
     if not report.rows_with_reference:
         _log.warning("No row has a reference, so there is no CER. Give the manifest a text column.")
-    _emit([report.model_dump_json(indent=1) + "\n" if json else as_text(report)], output)
+    options.emit([report.model_dump_json(indent=1) + "\n" if json else as_text(report)], output)
 
 
 @app.command()
 def calibrate(
     rows: RowsArgument,
     output: TargetOption,
-    risk: RiskOption = None,
+    risk: options.Risk = None,
     certify: Annotated[
         bool,
         typer.Option(help="Without it, take the plain fitted threshold: for rows too few to certify one."),
     ] = True,
     description: Annotated[str | None, typer.Option(help="What speech the rows are, for the trace.")] = None,
-    model: ModelOption = None,
-    policy: PolicyOption = None,
-    glossary: GlossaryOption = None,
-    lanes: LanesOption = None,
-    prior: PriorOption = None,
-    settings: SettingsOption = None,
+    model: options.Model = None,
+    policy: options.Policy = None,
+    glossary: options.Glossary = None,
+    lanes: options.Lanes = None,
+    prior: options.Prior = None,
+    settings: options.SettingsFile = None,
 ) -> None:
     """Fit the gate and the state thresholds to your own rows, of speech that the model never trained on."""
     from nko_workbench.acoustic.hub import model_folder
@@ -185,8 +117,8 @@ def calibrate(
     from nko_workbench.agp.replay import language_of
     from nko_workbench.formats.predictions import read_any
 
-    overrides = agp_overrides(policy, glossary, None, risk, lanes, prior) | {"agp.calibration": ""}
-    chosen = _settings(settings, model, overrides, output, rows)
+    agp = options.agp_overrides(policy, glossary, calibration="", risk=risk, lanes=lanes, prior=prior)
+    chosen = options.load_settings(settings, {"model.name": model, **agp}, output, rows)
     budget = chosen.agp.risk or DEFAULT_RISK
     usable = [row for row in read_any(rows) if row.asr.reference and row.asr.posteriors]
     if not usable:
@@ -207,9 +139,9 @@ def calibrate(
 
 @app.command()
 def policies(
-    policy: PolicyOption = None,
+    policy: options.Policy = None,
     check: Annotated[bool, typer.Option("--check", help="Run the contract test on each policy.")] = False,
-    settings: SettingsOption = None,
+    settings: options.SettingsFile = None,
 ) -> None:
     """List the policy that serves each state, and the lanes that it asks."""
     from nko_workbench.agp.contract import broken_rules
@@ -217,19 +149,13 @@ def policies(
     from nko_workbench.agp.policy import Policy
     from nko_workbench.views.accounting import table
 
-    chosen = _settings(settings, None, agp_overrides(policy), None)
+    chosen = options.load_settings(settings, options.agp_overrides(policy))
     plugins = load_plugins(chosen)
     origins = {id(part): origin for part, origin in plugins.registered}
-    lines: list[tuple[str, ...]] = [
-        (
-            state,
-            own.name,
-            own.version,
-            origins[id(own)],
-            ", ".join(lane.name for lane in plugins.lanes_of(own)) or "none",
-        )
-        for state, own in plugins.policies.items()
-    ]
+    lines: list[tuple[str, ...]] = []
+    for state, own in plugins.policies.items():
+        lanes = ", ".join(lane.name for lane in plugins.lanes_of(own)) or "none"
+        lines.append((state, own.name, own.version, origins[id(own)], lanes))
     every = [part for part, _ in plugins.registered if isinstance(part, Policy)]
     lines += [
         ("(unused)", own.name, own.version, origins[id(own)], "")
@@ -243,7 +169,7 @@ def policies(
         _log.info("All %d policies keep the contract.", len(every))
 
 
-# %% ../../nbs/cli/govern.ipynb #020eb3af
+# %% ../../nbs/cli/govern.ipynb #d2ee196b
 @app.command()
 def prior(
     texts: Annotated[
@@ -271,20 +197,21 @@ def prior(
 @app.command()
 def examples(
     rows: RowsArgument,
-    output: OutputOption = None,
-    model: ModelOption = None,
-    calibration: CalibrationOption = None,
-    prior: PriorOption = None,
-    settings: SettingsOption = None,
+    output: options.Output = None,
+    model: options.Model = None,
+    calibration: options.Calibration = None,
+    prior: options.Prior = None,
+    settings: options.SettingsFile = None,
 ) -> None:
     """Export each chunk with its n-best, scalars and reference, for training a lane."""
     from nko_workbench.agp import replay
     from nko_workbench.formats.predictions import read_any
 
-    chosen = _settings(settings, model, agp_overrides(calibration=calibration, prior=prior), output, rows)
+    agp = options.agp_overrides(calibration=calibration, prior=prior)
+    chosen = options.load_settings(settings, {"model.name": model, **agp}, output, rows)
     if not (found := list(replay.examples(read_any(rows), chosen))):
         raise UserError(f"No row of {rows} has both a reference and posteriors.")
-    _emit((example.model_dump_json() + "\n" for example in found), output)
+    options.emit((example.model_dump_json() + "\n" for example in found), output)
 
 
 @app.command()

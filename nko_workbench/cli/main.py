@@ -31,6 +31,7 @@ def nko() -> None:
 
 
 def main() -> None:
+    """Run `nko`, with messages on standard error and a user's mistake as one line."""
     # By default the collector walks torch's million objects again and again, and once more at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

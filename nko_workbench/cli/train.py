@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nko_workbench.cli.options import ModelOption, SettingsOption
+from nko_workbench.cli import options
 from nko_workbench.errors import UserError
-from nko_workbench.settings import Settings
+from nko_workbench.files import refuse_existing
 
 if TYPE_CHECKING:
     from nko_workbench.acoustic.config import ModelConfig
@@ -53,18 +53,14 @@ def train(
     max_hours: Annotated[
         float | None, typer.Option(min=0, help="Stream at most this much of each split.")
     ] = None,
-    scheduler: Annotated[
-        str | None,
-        typer.Option(metavar="ADDRESS", help="A Dask scheduler whose workers extract the features."),
-    ] = None,
-    settings_file: SettingsOption = None,
+    scheduler: options.Scheduler = None,
+    settings_file: options.SettingsFile = None,
 ) -> None:
     """Train a recogniser. Run the same command again to resume."""
-    from nko_workbench.files import refuse_existing
     from nko_workbench.manifests import expand_inputs, read_manifest
     from nko_workbench.training.catalogue import data_set, data_set_names, hub_clips
 
-    settings = Settings.load(settings_file).override({"model.name": model, "training.epochs": epochs})
+    settings = options.load_settings(settings_file, {"model.name": model, "training.epochs": epochs})
     if (preset and model) or (latin and not preset):
         raise UserError(
             "Give --model to train a model further, or --preset (with --latin, if you like) for a new one."
@@ -94,13 +90,13 @@ def train(
 def adapt(
     manifest: Annotated[Path, typer.Argument(help="A few minutes of speech with its correct text.")],
     output: FolderOption,
-    model: ModelOption = None,
-    settings_file: SettingsOption = None,
+    model: options.Model = None,
+    settings_file: options.SettingsFile = None,
 ) -> None:
     """Fit a model to your own speech. Nothing is saved if that makes it worse."""
     from nko_workbench.manifests import expand_inputs
 
-    clips, settings = expand_inputs([manifest]), Settings.load(settings_file).override({"model.name": model})
+    clips, settings = expand_inputs([manifest]), options.load_settings(settings_file, {"model.name": model})
 
     from nko_workbench.training import adaptation
 
@@ -112,9 +108,9 @@ def build_starter(
     data: Annotated[Path, typer.Argument(help="A folder laid out as data_manifests/ describes.")],
     voices: Annotated[Path, typer.Option(help="The voices folder of the kokoro-js package.")],
     output: FolderOption,
-    settings_file: SettingsOption = None,
+    settings_file: options.SettingsFile = None,
 ) -> None:
     """Rebuild the starter model. Run the same command again to resume."""
     from nko_workbench.recipes import starter
 
-    print(f"Saved {output}. {starter.build(data, voices, output, Settings.load(settings_file))}")
+    print(f"Saved {output}. {starter.build(data, voices, output, options.load_settings(settings_file, {}))}")

@@ -17,19 +17,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nko_workbench.cli.govern import (
-    CalibrationOption,
-    GlossaryOption,
-    LanesOption,
-    PolicyOption,
-    PriorOption,
-    RiskOption,
-    agp_overrides,
-)
-from nko_workbench.cli.options import ModelOption, OutputOption, SettingsOption
+from nko_workbench.cli import options
 from nko_workbench.errors import UserError
 from nko_workbench.files import is_device, refuse_overwrite
-from nko_workbench.settings import Settings
 
 if TYPE_CHECKING:
     from nko_workbench.agp.row import Row
@@ -98,38 +88,37 @@ def transcribe(
     inputs: Annotated[
         list[Path], typer.Argument(metavar="INPUT...", help="Recordings, videos, folders or manifests.")
     ],
-    model: ModelOption = None,
+    model: options.Model = None,
     format: Annotated[
         str | None,
         typer.Option(
             help="text, jsonl, csv, srt, vtt, textgrid, eaf or html. Default: by the output's name, or text."
         ),
     ] = None,
-    output: OutputOption = None,
+    output: options.Output = None,
     trace: Annotated[
         bool, typer.Option("--trace", help="Print each row with its Latin and its audit trace.")
     ] = False,
     variety: Annotated[str | None, typer.Option(help="Whose tones come first: bambara or literary.")] = None,
-    translate: Annotated[
-        str | None, typer.Option(metavar="MODEL", help="A Hugging Face translation model.")
-    ] = None,
-    translate_to: Annotated[str | None, typer.Option(metavar="LANGUAGE", help="Such as fr or en.")] = None,
-    policy: PolicyOption = None,
-    glossary: GlossaryOption = None,
-    calibration: CalibrationOption = None,
-    risk: RiskOption = None,
-    lanes: LanesOption = None,
-    prior: PriorOption = None,
-    settings_file: SettingsOption = None,
+    translate: options.Translate = None,
+    translate_to: options.TranslateTo = None,
+    policy: options.Policy = None,
+    glossary: options.Glossary = None,
+    calibration: options.Calibration = None,
+    risk: options.Risk = None,
+    lanes: options.Lanes = None,
+    prior: options.Prior = None,
+    settings_file: options.SettingsFile = None,
 ) -> None:
     """Write speech in N'Ko."""
     from nko_workbench.formats.saving import check_destination, format_for, render, save
     from nko_workbench.manifests import expand_inputs
 
-    settings = Settings.load(settings_file).override(
-        agp_overrides(policy, glossary, calibration, risk, lanes, prior)
+    settings = options.load_settings(
+        settings_file,
+        options.agp_overrides(policy, glossary, calibration=calibration, risk=risk, lanes=lanes, prior=prior)
         | {"model.name": model, "script.variety": variety}
-        | {"translation.model": translate, "translation.language": translate_to}
+        | {"translation.model": translate, "translation.language": translate_to},
     )
     if trace and (format or output):
         raise UserError(
