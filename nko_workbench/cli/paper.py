@@ -15,7 +15,7 @@ from nko_workbench.errors import UserError, require_extra
 
 # %% ../../nbs/cli/paper.ipynb #c282badd
 app = typer.Typer()
-_HOURS_UNASKED = 12
+_GIGABYTES_UNASKED = 20
 
 
 @app.command()
@@ -36,7 +36,7 @@ def paper(
         bool, typer.Option("--check", help="Only check the inputs, and state the needs.")
     ] = False,
     yes: Annotated[
-        bool, typer.Option("--yes", help=f"Start a run of over {_HOURS_UNASKED} hours unasked.")
+        bool, typer.Option("--yes", help=f"Start a run of over {_GIGABYTES_UNASKED} GB unasked.")
     ] = False,
 ) -> None:
     """Rerun the paper, and print the path of its report. Run the same command again to resume."""
@@ -52,6 +52,6 @@ def paper(
     if needs.problems:
         raise UserError("The run cannot start. " + " ".join(needs.problems))
     if not check:
-        if needs.hours > _HOURS_UNASKED and not yes:
+        if needs.gigabytes > _GIGABYTES_UNASKED and not yes:
             typer.confirm("Start?", abort=True, err=True)
         print(run_paper(study, chosen))

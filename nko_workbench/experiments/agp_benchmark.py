@@ -7,43 +7,33 @@ __all__ = ["governed", "outcomes", "smoke_tests"]
 
 # %% ../../nbs/experiments/agp_benchmark.ipynb #354d303f
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import pandas as pd
 
 from nko_workbench.agp.accounting import Scored
 from nko_workbench.agp.edits import accepted
-from nko_workbench.agp.governor import Governor
 from nko_workbench.agp.policy import Chunk, Lane
 from nko_workbench.agp.row import Identity, Provenance, Row, read_rows, write_rows
 from nko_workbench.evidence.simulation import simulate
 from nko_workbench.experiments.harness.matrix import applied_model
 from nko_workbench.experiments.harness.study import Study
-from nko_workbench.pipeline.decoding import Decoder
 from nko_workbench.scoring import edit_distance
 from nko_workbench.script.normal import phonemic
-from nko_workbench.training.labels import ANYTHING, label
 from nko_workbench.workbench import Workbench
 
 
 # %% ../../nbs/experiments/agp_benchmark.ipynb #f40a6230
 def governed(study: Study, budget: float | None = None) -> list[Row]:
     """Under the model's own risk budget, or replayed under another."""
-    path, model = (
-        study.folder / "predictions" / "agp" / f"risk-{budget or 'default'}.jsonl",
-        applied_model(study),
-    )
+    path = study.folder / "predictions" / "agp" / f"risk-{budget or 'default'}.jsonl"
+    model = applied_model(study)
     if not path.exists():
         workbench = Workbench(model, study.settings.override({"agp.risk": budget}))
-        clips = [clip for clip in study.clips(study.profile.applied.benchmark) if clip.text]
-        spelt = [
-            replace(clip, text=text)
-            for clip in clips
-            if ANYTHING not in (text := label(clip.text or "", script="nko"))
-        ]
-        write_rows(
-            map(workbench.decoder.decode, governed(study)) if budget else workbench.stream(spelt), path
-        )
+        if budget:
+            write_rows(map(workbench.decoder.decode, governed(study)), path)
+        else:
+            clips = study.clips(study.profile.applied.benchmark)
+            write_rows(workbench.stream([clip for clip in clips if clip.text]), path)
     return list(read_rows(path))
 
 
@@ -53,17 +43,11 @@ def outcomes(rows: Iterable[Row]) -> pd.DataFrame:
     for row in rows:
         if row.asr.reference is not None:
             (reference, before, after), edits = Scored(row).latin, accepted(row.corrections)
-            lines.append(
-                {
-                    "row_id": row.identity.row_id,
-                    "seed": 0,
-                    "partition": row.trajectory.state,
-                    "characters": len(reference),
-                }
-                | {"before": edit_distance(reference, before), "after": edit_distance(reference, after)}
-                | {"edits": len(edits), "regressions": sum(bool(edit.regression) for edit in edits)}
-            )
-    return pd.DataFrame(lines)
+            errors = edit_distance(reference, before), edit_distance(reference, after)
+            counts = len(reference), *errors, len(edits), sum(bool(edit.regression) for edit in edits)
+            lines.append((row.identity.row_id, row.trajectory.state, *counts))
+    columns = ["row_id", "partition", "characters", "before", "after", "edits", "regressions"]
+    return pd.DataFrame(lines, columns=columns).assign(seed=0)
 
 
 # %% ../../nbs/experiments/agp_benchmark.ipynb #c7023f29
@@ -74,35 +58,25 @@ class _Rewriter(Lane):
         return [phonemic("dugutigi ye wari caman di cikɛlaw ma")]
 
 
-def _said(governor: Governor, pattern: str) -> Row:
-    return Decoder(governor).decode_posteriors(
-        simulate(pattern), Identity(row_id="smoke", source=""), Provenance(synthetic=True)
-    )
+def _said(workbench: Workbench, pattern: str) -> Row:
+    identity = Identity(row_id="smoke", source="")
+    return workbench.decoder.decode_posteriors(simulate(pattern), identity, Provenance(synthetic=True))
 
 
 def smoke_tests(study: Study) -> pd.DataFrame:
-    model = applied_model(study)
-    governor = Workbench(model, study.settings).governor
-    rewriting = Workbench(
-        model, study.settings.override({"agp.lanes": _Rewriter.name}), [_Rewriter()]
-    ).governor
+    """A line for each behaviour that AGP should show, with whether it does."""
+    usual = Workbench(model := applied_model(study), study.settings)
+    rewriting = Workbench(model, study.settings.override({"agp.lanes": _Rewriter.name}), [_Rewriter()])
     clear, doubtful = phonemic("an bɛ taa sugu la"), "ߊ߲ ߓߍ ߕߊ߯ ߛ[ߏ|ߎ]ߜ߭ߎ ߟ[ߌ|ߊ]"
     name, split = phonemic("a tɔgɔ ye zefiruki"), "ߘߋ߲ߡߌ[ |]ߛߍ߲ ߓߍ ߛߏ ߞߐߣߐ"
+    decisions = [each.decision for each in _said(rewriting, doubtful).corrections]
     cases = {
-        "Clear, familiar speech is left alone": not _said(governor, clear).corrections,
-        "A clear, unknown name is kept": _said(governor, name).final.text == name,
-        "That name is marked as a novelty": _said(governor, name).spans[-1].state == "novelty",
-        "Doubtful vowels are put right": _said(governor, doubtful).final.text == clear,
-        "A doubtful word break is closed": _said(governor, split).final.text
-        == phonemic("denmisɛn bɛ so kɔnɔ"),
-        "A lane's wholesale rewrite is refused": [
-            each.decision for each in _said(rewriting, doubtful).corrections
-        ][:1]
-        == ["reject"],
+        "Clear, familiar speech is left alone": not _said(usual, clear).corrections,
+        "A clear, unknown name is kept": _said(usual, name).final.text == name,
+        "That name is marked as a novelty": _said(usual, name).spans[-1].state == "novelty",
+        "Doubtful vowels are put right": _said(usual, doubtful).final.text == clear,
+        "A doubtful word break is closed": _said(usual, split).final.text == phonemic("denmisɛn bɛ so kɔnɔ"),
+        "A lane's wholesale rewrite is refused": decisions[:1] == ["reject"],
     }
-    return pd.DataFrame(
-        {
-            "Behaviour": list(cases),
-            "Outcome": ["as expected" if held else "FAILED" for held in cases.values()],
-        }
-    )
+    results = ["as expected" if held else "FAILED" for held in cases.values()]
+    return pd.DataFrame({"Behaviour": list(cases), "Outcome": results})

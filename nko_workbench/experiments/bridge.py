@@ -42,6 +42,7 @@ TEXTS = {
     "tonal word pairs": ("pairs", "ud_diane.tsv"),
 }
 _FOLDS = 5
+_OTHER_LETTER = re.compile("[^\\W\\d_\u07c0-\u07ff]")
 
 
 class _Count(NamedTuple):
@@ -68,19 +69,14 @@ def _coverage(study: Study) -> Iterator[_Count]:
         text, from_nko = _text(study, name), name == "literary N'Ko"
         for line in (to_latin if from_nko else to_nko)(text).splitlines():
             words = [word for word in line.split() if any(map(str.isalpha, word))]
-            left = [
-                word
-                for word in words
-                if (has_nko(word) if from_nko else re.search("[^\\W\\d_\u07c0-\u07ff]", word))
-            ]
+            left = list(filter(has_nko if from_nko else _OTHER_LETTER.search, words))
             yield _Count("words converted", name, " ".join(left), len(words) - len(left), len(words))
 
 
 def _round_trips(study: Study) -> Iterator[_Count]:
     for name in ("Bambara, spoken", "Bambara, written", "Dyula"):
-        for word, uses in Counter(
-            re.findall(r"[\w\u0300-\u036f]+(?:'\w+)*", _text(study, name).lower())
-        ).items():
+        words = re.findall(r"[\w\u0300-\u036f]+(?:'\w+)*", _text(study, name).lower())
+        for word, uses in Counter(words).items():
             # Current spelling has no accents, q or x, and ny only after a vowel.
             if not re.search("[^a-pr-wyzɛɔɲŋ']|(?<![aeiouɛɔ])ny", word):
                 back = to_latin(to_nko(word))
@@ -100,21 +96,16 @@ def _treebank(study: Study) -> list[list[TreebankWord]]:
 
 def _literary_tones(study: Study) -> Iterator[_Count]:
     native = _text(study, "literary N'Ko")
-    for line, again in zip(
-        native.splitlines(), Speller("literary").write(to_latin(native)).text.splitlines(), strict=True
-    ):
+    restored = Speller("literary").write(to_latin(native)).text
+    for line, again in zip(native.splitlines(), restored.splitlines(), strict=True):
         words = NKO_WORD.findall(line)
-        yield _Count(
-            "words exact",
-            "literary N'Ko",
-            again,
-            LCSseq.similarity(words, NKO_WORD.findall(again)),
-            len(words),
-        )
+        exact = LCSseq.similarity(words, NKO_WORD.findall(again))
+        yield _Count("words exact", "literary N'Ko", again, exact, len(words))
 
 
 def _bambara_tones(study: Study) -> Iterator[_Count]:
     sentences, phrases = _treebank(study), bambara_phrases(_folder(study, "phrases").parent)
+    text = "Bambara treebank"
     for fold in range(_FOLDS):
         start, end = (len(sentences) * edge // _FOLDS for edge in (fold, fold + 1))
         speller = _speller(sentences[:start] + sentences[end:], phrases)
@@ -125,13 +116,9 @@ def _bambara_tones(study: Study) -> Iterator[_Count]:
                 if word.marked and word.attested:
                     marked = pitches(word.marked).replace("?", ".")
                     right = int(bool(re.match(marked, pitches(parse(result.written)[1]))))
-                    yield _Count("marked tones right", "Bambara treebank", result.written, right, 1)
-                    yield _Count(
-                        "the same, if all were high", "Bambara treebank", "", int("L" not in marked), 1
-                    )
-                    yield _Count(
-                        f"the same, source: {result.source}", "Bambara treebank", result.written, right, 1
-                    )
+                    yield _Count("marked tones right", text, result.written, right, 1)
+                    yield _Count("the same, if all were high", text, "", int("L" not in marked), 1)
+                    yield _Count(f"the same, source: {result.source}", text, result.written, right, 1)
 
 
 def _guesses(study: Study) -> Iterator[_Count]:
@@ -176,9 +163,8 @@ def _spelling(study: Study) -> Iterator[_Count]:
             "exact, rules alone": from_accents(to_accented_nko(latin)).spellings[0][0],
             "exact, tables that saw these words": speller.write(latin).text,
         }
-        yield from (
-            _Count(way, "Bambara tonal pairs", form, int(form in listed), 1) for way, form in forms.items()
-        )
+        for way, form in forms.items():
+            yield _Count(way, "Bambara tonal pairs", form, int(form in listed), 1)
 
 
 _PARTS = {
@@ -196,4 +182,4 @@ def _counted(study: Study, part: str) -> pd.DataFrame:
 
 def bridge_counts(study: Study) -> pd.DataFrame:
     """`hits` out of `total`, for each `part`, `measure`, `text` and row of it."""
-    return study.predictions("bridge", _counted, list(_PARTS))
+    return study.predictions("bridge", _counted, {part: part for part in _PARTS})

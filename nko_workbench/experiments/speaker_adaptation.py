@@ -7,9 +7,8 @@ __all__ = ["METHODS", "adaptation_curves"]
 
 # %% ../../nbs/experiments/speaker_adaptation.ipynb #bb2268b3
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
 
 import pandas as pd
 
@@ -26,9 +25,7 @@ from nko_workbench.training.validation import as_transcribed, predict
 
 
 # %% ../../nbs/experiments/speaker_adaptation.ipynb #345402ac
-def _test_time(
-    teacher: Teacher, stream: Sequence[Example], counts: Sequence[int], seed: int
-) -> Iterator[Head]:
+def _test_time(teacher: Teacher, stream: list[Example], counts: list[int], seed: int) -> Iterator[Head]:
     learner = SpeakerLearner(teacher.model)
     for start, stop in pairwise([0, *counts]):
         for example in stream[start:stop]:
@@ -36,9 +33,7 @@ def _test_time(
         yield learner.head
 
 
-def _supervised(
-    teacher: Teacher, stream: Sequence[Example], counts: Sequence[int], seed: int
-) -> Iterator[Head]:
+def _supervised(teacher: Teacher, stream: list[Example], counts: list[int], seed: int) -> Iterator[Head]:
     for count in counts:
         yield teacher.taught(teacher.lessons(stream[:count]), seed) if count else teacher.model.head
 
@@ -46,37 +41,25 @@ def _supervised(
 METHODS = {"test-time training": _test_time, "supervised": _supervised}
 
 
-class _Course(NamedTuple):
-    method: str
-    seed: int
-
-    def __str__(self) -> str:
-        return f"{self.method.replace(' ', '-')}-seed{self.seed}"
-
-
-def _follow(study: Study, course: _Course) -> pd.DataFrame:
+def _follow(study: Study, course: tuple[str, int]) -> pd.DataFrame:
+    method, seed = course
     applied, model = study.profile.applied, load_own_model(applied_model(study), study.settings)
     examples = usable(clip_examples(study.clips(applied.speaker)), model.alphabet)
-    stream, _, test = random_split(
-        [as_transcribed(e, study.settings) for e in examples], 0, 0.5, study.profile.speech.seed
-    )
-    random.Random(course.seed).shuffle(stream)
-    counts, teacher = (
-        sorted({0, *(min(count, len(stream)) for count in applied.utterances)}),
-        Teacher(model, study.settings),
-    )
+    examples = [as_transcribed(example, study.settings) for example in examples]
+    stream, _, test = random_split(examples, 0, 0.5, study.profile.speech.seed)
+    random.Random(seed).shuffle(stream)
+    counts = sorted({0, *(min(count, len(stream)) for count in applied.utterances)})
+    teacher, steps = Teacher(model, study.settings), []
     teacher.cache.fill(test)
-    steps = []
-    for count, head in zip(counts, METHODS[course.method](teacher, stream, counts, course.seed), strict=True):
-        texts = (
-            (e.id, e.label, heard.greedy()) for e, heard in predict(head, test, teacher.cache, model.alphabet)
-        )
+    for count, head in zip(counts, METHODS[method](teacher, stream, counts, seed), strict=True):
+        predictions = predict(head, test, teacher.cache, model.alphabet)
+        texts = ((example.id, example.label, posteriors.greedy()) for example, posteriors in predictions)
         steps.append(scored(texts, model.language, "nko").assign(heard=count))
-    return pd.concat(steps).assign(method=course.method, seed=course.seed)
+    return pd.concat(steps).assign(method=method, seed=seed)
 
 
 def adaptation_curves(study: Study) -> pd.DataFrame:
+    """A line for each method, seed, number of utterances learned from, and test clip."""
     applied_model(study)  # Before the workers start, since it may have to be trained.
-    return study.predictions(
-        "adaptation", _follow, [_Course(method, seed) for method in METHODS for seed in study.seeds]
-    )
+    courses = {f"{way.replace(' ', '-')}-seed{seed}": (way, seed) for way in METHODS for seed in study.seeds}
+    return study.predictions("adaptation", _follow, courses)

@@ -46,6 +46,7 @@ _TALKING_PACE = 12.0  # symbols a second
 
 
 def borrowed(clips: Sequence[Clip]) -> list[Example]:
+    """Clips in other languages, brought to the pace of talk. Those that cannot be spelt are passed over."""
     examples = []
     for clip in clips:
         text = label(clip.text or "", clip.language)
@@ -58,9 +59,8 @@ def borrowed(clips: Sequence[Clip]) -> list[Example]:
             return retimed(samples, 1, float(tempo))
 
         key = f"borrowed {clip.id} {clip.path.stat().st_size}"
-        examples.append(
-            Example(clip.id, text, sound, key, len(text) / _TALKING_PACE, clip.speaker, clip.language)
-        )
+        seconds = len(text) / _TALKING_PACE
+        examples.append(Example(clip.id, text, sound, key, seconds, clip.speaker, clip.language))
     return examples
 
 
@@ -75,15 +75,16 @@ def spliced(
         said = label(with_dropped_sounds(text, 0 if alone else chance.random(), chance))
         if (samples := voice.say(said, chance)) is not None:
             key = f"spliced {text} {hashlib.sha256(samples.tobytes()).hexdigest()}"
-            examples.append(
-                Example(name, label(text), samples.copy, key, len(samples) / SAMPLE_RATE, name, "bam", text)
-            )
+            seconds = len(samples) / SAMPLE_RATE
+            examples.append(Example(name, label(text), samples.copy, key, seconds, name, "bam", text))
         if len(examples) == count:
             break
     return examples
 
 
 def non_speech(backgrounds: Sequence[Samples], count: int) -> list[Example]:
+    """Pieces of music and noise, with empty labels."""
+
     def sound(number: int) -> Samples:
         chance = np.random.default_rng(number)
         length = int(chance.integers(SAMPLE_RATE // 2, 4 * SAMPLE_RATE))

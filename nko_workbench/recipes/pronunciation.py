@@ -15,7 +15,8 @@ _NASAL = "\u0303"
 _LETTERS = str.maketrans({"j": "ʤ", "c": "ʧ", "y": "j", "r": "ɾ", "g": "ɡ"})
 
 # Pattern, replacement, chance in careful speech, chance in haste.
-_RULES: list[tuple[str, str, float, float]] = [
+_Rule = tuple[str, str, float, float]
+_RULES: list[_Rule] = [
     ("sh", "ʃ", 1, 1),
     (rf"({_V})w\b", r"\1u", 0.8, 0.6),  # The plural is said as a vowel,
     (r"nw\b", "nu", 0.5, 0.5),
@@ -51,7 +52,7 @@ _RULES: list[tuple[str, str, float, float]] = [
 
 
 # The changes that spliced speech can show, which has only whole sounds to work with. These apply to the spelling.
-_DROPS: list[tuple[str, str, float, float]] = [
+_DROPS: list[_Rule] = [
     (rf"({_V})w\b", r"\1u", 0.6, 0.6),
     (r"nw\b", "nu", 0.7, 0.7),
     (rf"({_V})g\1", r"\1", 0, 0.3),
@@ -61,9 +62,7 @@ _DROPS: list[tuple[str, str, float, float]] = [
 ]
 
 
-def _applied(
-    rules: list[tuple[str, str, float, float]], sounds: str, haste: float, chance: random.Random
-) -> str:
+def _applied(rules: list[_Rule], sounds: str, haste: float, chance: random.Random) -> str:
     for pattern, replacement, careful, hasty in rules:
         odds = careful + (hasty - careful) * haste
 
@@ -80,4 +79,5 @@ def pronounce(latin: str, haste: float, chance: random.Random) -> str:
 
 
 def with_dropped_sounds(latin: str, haste: float, chance: random.Random) -> str:
+    """The spelling, without some of the sounds that quick speech drops."""
     return _applied(_DROPS, latin, haste, chance)

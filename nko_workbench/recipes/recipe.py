@@ -20,6 +20,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 
@@ -42,7 +43,7 @@ from nko_workbench.recipes.synthesis import Prompts, synthesise
 from nko_workbench.recipes.voices import Espeak, Kokoro, Piper, Synthesiser
 from nko_workbench.settings import Settings
 from nko_workbench.training.catalogue import data_set
-from nko_workbench.training.examples import Example, clip_examples, name_left_out, varied
+from nko_workbench.training.examples import Example, clip_examples, only, varied
 from nko_workbench.training.features import FeatureCache
 from nko_workbench.training.labels import label
 from nko_workbench.training.runs import checkpoint_path
@@ -63,6 +64,8 @@ _log = logging.getLogger(__name__)
 
 
 class Recipe:
+    """The starter's speech and text, from a data folder and the folder of Kokoro's voices."""
+
     def __init__(self, data: Path, voices: Path, settings: Settings) -> None:
         self.data, self.voices, self.settings = data, voices, settings
         if not (voices / f"{Kokoro.HELD_OUT[0]}.bin").is_file():
@@ -72,13 +75,12 @@ class Recipe:
         spoken = self._lines("jeli_asr", "bam.txt")
         self.text = [spoken[:-_HELD_OUT_LINES], self._lines("bayelemabaga", "train.bam.txt")]
         self.held_out_text = [spoken[-_HELD_OUT_LINES:], self._lines("bayelemabaga", "dev.bam.txt")]
-        noises, tracks = (
-            [read_audio(clip.path) for clip in self._clips(name)[::2]] for name in ("noise", "music")
-        )
+        noises = [read_audio(clip.path) for clip in self._clips("noise")[::2]]
+        tracks = [read_audio(clip.path) for clip in self._clips("music")[::2]]
         self.backgrounds = [sound for sound in noises if sound.any()] + tracks * 25
         self.augment = Augmenter(self.backgrounds, tempo=(0.75, 1.1))
-        self.encoder = Model.new(PRESETS["small"], settings).encoder
-        self.cache = FeatureCache(self.encoder, settings.training.cache_gigabytes)
+        encoder = Model.new(PRESETS["small"], settings).encoder
+        self.cache = FeatureCache(encoder, settings.training.cache_gigabytes)
         self.development = {
             name: [as_transcribed(example, settings) for example in clip_examples(self._clips(name))]
             for name in DEVELOPMENT
@@ -96,7 +98,7 @@ class Recipe:
         pairs = {False: list(map(Prompts, self.text)), True: list(map(Prompts, self.held_out_text))}
         return {held_out: [spoken, spoken, written] for held_out, (spoken, written) in pairs.items()}
 
-    def spoken_by(self, name: str, count: int) -> list[Example]:
+    def _spoken_by(self, name: str, count: int) -> list[Example]:
         held_out = name in HELD_OUT_SYNTHETIC
         kinds: dict[str, Callable[[bool], Synthesiser]]
         kinds = {"kokoro": partial(Kokoro, self.voices), "piper": Piper, "espeak": Espeak}
@@ -105,9 +107,9 @@ class Recipe:
         manifest = synthesise(synthesiser, self._prompts[held_out], count, cache_folder("speech") / name)
         return clip_examples(read_manifest(manifest))
 
-    def synthetic(self, name: str) -> list[Example]:
+    def _synthetic(self, name: str) -> list[Example]:
         count, versions = SYNTHETIC[name]
-        clips = self.spoken_by(name, count)
+        clips = self._spoken_by(name, count)
         return [
             varied(example, self.augment, version)
             for version in range(versions)
@@ -122,21 +124,19 @@ class Recipe:
 
     @cached_property
     def _marked(self) -> dict[Example, Marked]:
-        """The borrowed speech that matches its text, as a small first head hears it."""
-        marker = self.trained(
-            [*self._borrowed.values(), *self.synthetic("piper")], _MARKER_HEAD, _MARKER_SCHEDULE
-        )
-        marks = {}
-        for clean, sound in zip(
-            self._borrowed, ordered_map(lambda e: e.sound(), self._borrowed), strict=True
-        ):
+        """The borrowed speech that matches its text, with its sounds marked by a small first head."""
+        examples = [*self._borrowed.values(), *self._synthetic("piper")]
+        marker, marks = self.trained(examples, _MARKER_HEAD, _MARKER_SCHEDULE), {}
+        sounds = ordered_map(lambda clean: clean.sound(), self._borrowed)
+        for clean, sound in zip(self._borrowed, sounds, strict=True):
             # A last digit that differs would move a cut, and a resumed build would start again.
             with on_one_core():
                 posteriors = head_posteriors(marker.head, self.cache(self._borrowed[clean]), marker.alphabet)
             marks[clean] = mark(sound, posteriors, clean.label)
-        kept = {clean: marked for clean, marked in marks.items() if marked.mismatch <= _WORST_MISMATCH}
-        name_left_out([clean.id for clean in marks if clean not in kept], "that do not match their text")
-        return kept
+        kept = only(
+            list(marks), lambda e: marks[e].mismatch <= _WORST_MISMATCH, "that do not match their text"
+        )
+        return {clean: marks[clean] for clean in kept}
 
     @cached_property
     def _spliced_voices(self) -> dict[str, SplicedVoice]:
@@ -145,7 +145,7 @@ class Recipe:
             speakers[str(clean.speaker)].append(marked)
         return {speaker: SplicedVoice(marks) for speaker, marks in speakers.items() if len(marks) > 100}
 
-    def spliced(self, count: int, word_share: float, held_out: bool = False) -> list[Example]:
+    def _spliced(self, count: int, word_share: float, held_out: bool = False) -> list[Example]:
         return [
             example
             for speaker, voice in self._spliced_voices.items()
@@ -156,9 +156,9 @@ class Recipe:
         """Everything that the final head learns from."""
         again = list(self._marked)[::3] + [clean for clean in self._marked if clean.language == "twi"]
         revoice = replace(self.augment, tempo=(0.85, 1.25), pitch=(0.8, 1.3))
-        phrases = mixture.in_utterances(self.spliced(SPLICED_PHRASES_A_VOICE, 0), 0)
-        words, slowly = self.spliced(SPLICED_WORDS_A_VOICE, 1), replace(revoice, tempo=(0.6, 1.05))
-        return {name: self.synthetic(name) for name in SYNTHETIC} | {
+        phrases = mixture.in_utterances(self._spliced(SPLICED_PHRASES_A_VOICE, 0), 0)
+        words, slowly = self._spliced(SPLICED_WORDS_A_VOICE, 1), replace(revoice, tempo=(0.6, 1.05))
+        return {name: self._synthetic(name) for name in SYNTHETIC} | {
             "borrowed": [self._borrowed[clean] for clean in self._marked],
             "revoiced": [varied(clean, revoice, number) for number, clean in enumerate(again)],
             "spliced": [varied(example, revoice, "spliced") for example in phrases]
@@ -169,18 +169,17 @@ class Recipe:
     def held_out(self) -> list[Example]:
         """Text that neither the head nor the prior has seen, mostly in unseen voices, hurried and degraded."""
         hurry = replace(self.augment, tempo=(0.95, 1.4))
-        unseen = [
-            example for name, count in HELD_OUT_SYNTHETIC.items() for example in self.spoken_by(name, count)
-        ]
-        clips = [*unseen, *unseen, *self.spliced(100, 0.3, held_out=True)]
+        unseen = list(chain(*map(self._spoken_by, HELD_OUT_SYNTHETIC, HELD_OUT_SYNTHETIC.values())))
+        clips = [*unseen, *unseen, *self._spliced(100, 0.3, held_out=True)]
         return [varied(example, hurry, number) for number, example in enumerate(clips)]
 
     def prior_text(self) -> list[str]:
+        """The lines that the starter's prior is counted from."""
         words = [line.partition("\t")[2] for line in self._lines("gatitos", "en_bm.tsv")]
         return [*self.text[0], *self.text[1], *words]
 
     def rehearsal(self) -> Samples:
-        """A few minutes of words in random order, for `nko adapt` to go on readings."""
+        """A few minutes of words in random order, for `nko adapt` to go on learning from."""
         chance, prompts = random.Random(0), self._prompts[False][0]
         running = [word for phrase in prompts.phrases for word in phrase]
         piper, pieces = Piper(held_out=False), []
@@ -195,18 +194,18 @@ class Recipe:
         return np.concatenate(pieces)
 
     def scores(self, model: Model, head: Head) -> dict[str, float]:
+        """The CER of this head on each development set."""
         return {
             name: measure_cer(head, clips, self.cache, model.alphabet)
             for name, clips in self.development.items()
         }
 
     def trained(self, examples: Sequence[Example], head: HeadConfig, schedule: Schedule) -> Model:
+        """A new model, trained on these examples and stopped by the development sets."""
         self.cache.fill([*examples, *(example for clips in self.development.values() for example in clips)])
         model = Model.new(PRESETS["small"].model_copy(update={"head": head}), self.settings)
-        checkpoint = checkpoint_path(model, examples, schedule)
+        checkpoint, device = checkpoint_path(model, examples, schedule), chosen_device(self.settings)
         standardise(model.head, examples, self.cache)
-        trainer = Trainer(
-            model.head, model.alphabet, examples, self.cache, schedule, chosen_device(self.settings)
-        )
+        trainer = Trainer(model.head, model.alphabet, examples, self.cache, schedule, device)
         trainer.fit(lambda head: fmean(self.scores(model, head).values()), checkpoint)
         return model

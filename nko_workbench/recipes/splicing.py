@@ -11,6 +11,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -39,14 +40,14 @@ class Marked:
 
 
 def mark(samples: Samples, posteriors: Posteriors, label: str) -> Marked:
+    """Find where each sound of the label is, from a head's posteriors for these samples."""
     best, symbols = posteriors.log_probs.argmax(axis=1), posteriors.alphabet.symbols
     frames = np.flatnonzero((np.diff(best, prepend=-1) != 0) & (best != posteriors.alphabet.blank))
-    heard = list(_SOUND.finditer("".join(symbols[index] for index in best[frames])))
-    frames, wanted = frames[[sound.start() for sound in heard]], _SOUND.findall(label)
-    one, other = (
-        [sound.translate(_AS_LABELLED) for sound in side] for side in ([s[0] for s in heard], wanted)
-    )
-    sounds = [""] * len(heard)
+    found = list(_SOUND.finditer("".join(symbols[index] for index in best[frames])))
+    frames, wanted = frames[[sound.start() for sound in found]], _SOUND.findall(label)
+    one = [sound[0].translate(_AS_LABELLED) for sound in found]
+    other = [sound.translate(_AS_LABELLED) for sound in wanted]
+    sounds = [""] * len(found)
     for block in Levenshtein.opcodes(one, other).as_matching_blocks():
         sounds[block.a : block.a + block.size] = wanted[block.b : block.b + block.size]
     opened, closed = (
@@ -54,9 +55,8 @@ def mark(samples: Samples, posteriors: Posteriors, label: str) -> Marked:
         for pair in ("ߍߐ", "ߋߏ")
     )
     places = np.rint((frames + 0.5) * posteriors.frame_seconds * SAMPLE_RATE).astype(int).tolist()
-    return Marked(
-        samples, sounds, places, (opened - closed).tolist(), Levenshtein.normalized_distance(one, other)
-    )
+    mismatch = Levenshtein.normalized_distance(one, other)
+    return Marked(samples, sounds, places, (opened - closed).tolist(), mismatch)
 
 
 # %% ../../nbs/recipes/splicing.ipynb #4b4723da
@@ -64,23 +64,14 @@ _CLOSED_SHARE = 0.7
 
 
 def _with_vowels_settled(recordings: Sequence[Marked]) -> Iterator[Marked]:
-    borders = {}
-    for vowel in READINGS:
-        heard = [
-            at
-            for marked in recordings
-            for sound, at in zip(marked.sounds, marked.openness, strict=True)
-            if sound == vowel
-        ]
-        borders[vowel] = float(np.quantile(heard or [0], _CLOSED_SHARE))
-    for marked in recordings:
-        pairs = zip(marked.sounds, marked.openness, strict=True)
-        yield replace(
-            marked,
-            sounds=[
-                READINGS[sound][at > borders[sound]] if sound in borders else sound for sound, at in pairs
-            ],
-        )
+    pairs = [list(zip(marked.sounds, marked.openness, strict=True)) for marked in recordings]
+    borders = {
+        vowel: float(np.quantile([at for sound, at in chain(*pairs) if sound == vowel] or [0], _CLOSED_SHARE))
+        for vowel in READINGS
+    }
+    for marked, own in zip(recordings, pairs, strict=True):
+        sounds = [READINGS[sound][at > borders[sound]] if sound in borders else sound for sound, at in own]
+        yield replace(marked, sounds=sounds)
 
 
 # %% ../../nbs/recipes/splicing.ipynb #5f361851
@@ -89,6 +80,8 @@ _FADE = 80
 
 
 class SplicedVoice:
+    """One speaker's recordings, cut into runs of sounds."""
+
     def __init__(self, recordings: Sequence[Marked]) -> None:
         self.runs: dict[tuple[str, ...], list[Samples]] = defaultdict(list)
         for recording in _with_vowels_settled(recordings):
@@ -105,9 +98,7 @@ class SplicedVoice:
     def _phrases(recording: Marked) -> list[list[tuple[str, int]]]:
         """The sounds between pauses, with an edge at each end."""
         places = recording.places
-        breaks = [
-            index for index in range(1, len(places)) if places[index] - places[index - 1] > _LONGEST_SOUND
-        ]
+        breaks = (np.flatnonzero(np.diff(places) > _LONGEST_SOUND) + 1).tolist()
         return [
             [(_EDGE, places[first] - SAMPLE_RATE // 10)]
             + [(recording.sounds[index], places[index]) for index in range(first, end)]
@@ -130,6 +121,7 @@ class SplicedVoice:
         return pieces
 
     def say(self, phonemic: str, chance: random.Random) -> Samples | None:
+        """Phonemic N'Ko in this voice, or None if it lacks one of the transitions."""
         if not (pieces := self._pieces([_EDGE, *_SOUND.findall(phonemic), _EDGE], chance)):
             return None
         loudness = float(np.median([piece.std() for piece in pieces]))

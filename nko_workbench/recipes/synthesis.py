@@ -28,6 +28,8 @@ MAX_PHRASE_WORDS = 10
 
 
 class Prompts:
+    """The words and phrases of a text that are worth saying."""
+
     def __init__(self, lines: Iterable[str]) -> None:
         self.phrases: list[list[str]] = []
         for line in lines:
@@ -44,9 +46,11 @@ class Prompts:
         self.phrases = [phrase for phrase in self.phrases if len(phrase) > 2]
 
     def word(self, chance: random.Random) -> str:
+        """A word, drawn by chance."""
         return chance.choices(self.words, cum_weights=self._weights)[0]
 
     def phrase(self, chance: random.Random) -> str:
+        """Some running words, or now and then a few unrelated ones."""
         if chance.random() < 0.15:
             return " ".join(self.word(chance) for _ in range(chance.randint(2, 5)))
         words = chance.choice(self.phrases)
@@ -72,13 +76,8 @@ def synthesise(
             with replacing(clip) as draft:
                 draft.write_bytes(encode_audio(samples * (0.7 / max(abs(samples).max(), 1e-3))))
             line = {"id": f"{folder.name}-{number:05}", "audio_filepath": clip.name, "text": text}
-            details = {
-                "duration": len(samples) / SAMPLE_RATE,
-                "speaker": voice,
-                "language": "bam",
-                "synthetic": True,
-            }
-            write_text(record, json.dumps(line | details, ensure_ascii=False) + "\n")
+            details = {"duration": len(samples) / SAMPLE_RATE, "speaker": voice, "language": "bam"}
+            write_text(record, json.dumps(line | details | {"synthetic": True}, ensure_ascii=False) + "\n")
         lines.append(record.read_text(encoding="utf-8"))
     write_text(folder / "manifest.jsonl", "".join(lines))
     return folder / "manifest.jsonl"

@@ -27,6 +27,8 @@ from nko_workbench.errors import UserError
 
 # %% ../../nbs/recipes/voices.ipynb #be9589f7
 class Synthesiser(Protocol):
+    """Anything that can say IPA in several voices."""
+
     def say(self, sounds: str, speed: float, chance: random.Random) -> tuple[str, Samples]:
         """The name of a voice drawn by chance, and that voice saying the IPA."""
 
@@ -38,11 +40,15 @@ def _session(repository: str, name: str) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(hf_hub_download(repository, name), options)
 
 
+@cache
+def _json(repository: str, name: str) -> Any:
+    return json.loads(Path(hf_hub_download(repository, name)).read_bytes())
+
+
 def _at_our_rate(samples: Samples, rate: int) -> Samples:
     return np.asarray(resample_poly(samples.ravel(), SAMPLE_RATE, rate), np.float32)
 
 
-# %% ../../nbs/recipes/voices.ipynb #9588871c
 class Kokoro:
     """Blends of two voices. The English ones, which bring diphthongs, only ever add colour."""
 
@@ -57,10 +63,10 @@ class Kokoro:
             if (name in self.HELD_OUT) == held_out
         }
         self.leads = [name for name in self.styles if name[0] in "efhipj"]
-        tokenizer = Path(hf_hub_download(self.REPOSITORY, "tokenizer.json")).read_text(encoding="utf-8")
-        self.ids = json.loads(tokenizer)["model"]["vocab"]
+        self.ids = _json(self.REPOSITORY, "tokenizer.json")["model"]["vocab"]
 
     def say(self, sounds: str, speed: float, chance: random.Random) -> tuple[str, Samples]:
+        """The leading voice of a new blend, and that blend saying the IPA."""
         lead, colour = chance.choice(self.leads), chance.choice(list(self.styles))
         share = chance.uniform(0, 0.5)
         ids = [self.ids[sound] for sound in sounds + chance.choice("..,?!") if sound in self.ids]
@@ -72,24 +78,25 @@ class Kokoro:
         return lead, _at_our_rate(_session(self.REPOSITORY, "onnx/model.onnx").run(None, inputs)[0], 24_000)
 
 
-# %% ../../nbs/recipes/voices.ipynb #a634441c
 class Piper:
+    """Readers of English."""
+
     REPOSITORY = "rhasspy/piper-voices"
 
     def __init__(self, held_out: bool) -> None:
         self.names = ["norman"] if held_out else ["ljspeech", "john", "kristin", "bryce"]
 
     def say(self, sounds: str, speed: float, chance: random.Random) -> tuple[str, Samples]:
+        """A reader's name, and that reader saying the IPA as nearly as English allows."""
         name = chance.choice(self.names)
         model = f"en/en_US/{name}/medium/en_US-{name}-medium.onnx"
-        config = self._config(model)
+        config = _json(self.REPOSITORY, f"{model}.json")
         # These voices never met a nasal vowel or ɲ, so they get the nearest sounds that English has.
         for ours, theirs in [("ʤ", "dʒ"), ("ʧ", "tʃ"), ("ɲ", "nj"), ("\u0303", ""), ("ɣ", "ɡ"), ("r", "ɾ")]:
             sounds = sounds.replace(ours, theirs)
         table = config["phoneme_id_map"]
-        ids = [
-            table[symbol][0] for symbol in "_".join(f"^{sounds}{chance.choice('..,?')}$") if symbol in table
-        ]
+        symbols = "_".join(f"^{sounds}{chance.choice('..,?')}$")
+        ids = [table[symbol][0] for symbol in symbols if symbol in table]
         inputs = {
             "input": np.array([ids]),
             "input_lengths": np.array([len(ids)]),
@@ -98,30 +105,13 @@ class Piper:
         samples = _session(self.REPOSITORY, model).run(None, inputs)[0]
         return name, _at_our_rate(samples, config["audio"]["sample_rate"])
 
-    @staticmethod
-    @cache
-    def _config(model: str) -> dict[str, Any]:
-        return dict(json.loads(Path(hf_hub_download(Piper.REPOSITORY, f"{model}.json")).read_bytes()))
 
-
-# %% ../../nbs/recipes/voices.ipynb #0bcf7e53
+# %% ../../nbs/recipes/voices.ipynb #9588871c
 class Espeak:
     """The Hindi sound set has all seven vowels, oral and nasal. Portuguese and French have most."""
 
-    _CODES = str.maketrans(
-        {
-            "ɛ": "E",
-            "ɔ": "O",
-            "ʤ": "dZ",
-            "ʧ": "tS",
-            "ɲ": "n^",
-            "ŋ": "N",
-            "ʃ": "S",
-            "ɡ": "g",
-            "ɣ": "Q",
-            "ɾ": "*",
-        }
-        | {"r": "*", "ː": ":", "ˈ": "'", "\u0303": "~"}
+    _CODES = str.maketrans("ɛɔŋʃɡɣɾrːˈ\u0303", "EONSgQ**:'~") | str.maketrans(
+        {"ʤ": "dZ", "ʧ": "tS", "ɲ": "n^"}
     )
 
     def __init__(self, held_out: bool) -> None:
@@ -132,22 +122,10 @@ class Espeak:
         self.variants = (unseen if held_out else seen).split()
 
     def say(self, sounds: str, speed: float, chance: random.Random) -> tuple[str, Samples]:
+        """A sound set with a variant, and that voice saying the IPA."""
         voice = f"{chance.choice(['hi', 'hi', 'pt-br', 'fr'])}+{chance.choice(self.variants)}"
-        command = [
-            "espeak-ng",
-            "--stdout",
-            "-v",
-            voice,
-            "-s",
-            f"{165 * speed:.0f}",
-            "-p",
-            str(chance.randint(25, 75)),
-        ]
-        spoken = subprocess.run(
-            [*command, f"[[{sounds.translate(self._CODES)}]]"], capture_output=True, check=True
-        )
-        with wave.open(io.BytesIO(spoken.stdout)) as sound:
-            samples = (np.frombuffer(sound.readframes(sound.getnframes()), np.int16) / 32768).astype(
-                np.float32
-            )
-            return voice, _at_our_rate(samples, sound.getframerate())
+        options = ["-v", voice, "-s", f"{165 * speed:.0f}", "-p", str(chance.randint(25, 75))]
+        command = ["espeak-ng", "--stdout", *options, f"[[{sounds.translate(self._CODES)}]]"]
+        with wave.open(io.BytesIO(subprocess.run(command, capture_output=True, check=True).stdout)) as sound:
+            samples = np.frombuffer(sound.readframes(sound.getnframes()), np.int16) / 32768
+            return voice, _at_our_rate(samples.astype(np.float32), sound.getframerate())

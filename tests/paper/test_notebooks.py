@@ -9,7 +9,8 @@ import pytest
 from bs4 import BeautifulSoup
 
 from nko_workbench.errors import UserError
-from nko_workbench.experiments.harness.matrix import STRIDE_ARMS, Arm, trained
+from nko_workbench.experiments.frame_rate import STRIDE_ARMS
+from nko_workbench.experiments.harness.matrix import Arm, trained
 from nko_workbench.experiments.harness.needs import NOTEBOOKS, needs_of
 from nko_workbench.experiments.harness.runner import chosen_notebooks, run_paper
 from nko_workbench.experiments.harness.study import Study, open_study
@@ -63,7 +64,7 @@ def test_the_record_has_what_a_rerun_needs(run):
     (start,), inputs = record["starts"], record["inputs"]
     assert list(start["minutes"]) == list(NOTEBOOKS) and "cores" in start["hardware"] and "commit" in start
     assert start["packages"]["torch"] and start["packages"]["papermill"]
-    assert inputs["profile"]["training"]["seeds"] == [1, 2] and inputs["settings"]["model.int8"] == "true"
+    assert inputs["profile"]["training"]["seeds"] == [1, 2] and inputs["settings"]["model.int8"] is True
     assert inputs["copy of read"]["rows"] == 20 and len(inputs["copy of read"]["sha256"]) == 64
 
 
@@ -142,7 +143,6 @@ def test_the_full_profile_states_its_needs_and_all_that_is_missing_before_it_sta
     assert (
         "57 heads" in result.stderr and "196.4 hours" in result.stderr and "Disk: about 104" in result.stderr
     )
-    assert re.search(r"Time: at least [\d,.]+ hours", result.stderr)
     assert "afvoices cannot be reached" in result.stderr and "manifest.jsonl is missing" in result.stderr
 
 

@@ -41,10 +41,13 @@ class Speech(_Part):
 
     @property
     def sources(self) -> list[str]:
+        """Every data set that is trained or tested on."""
         return [*self.train, *self.tests.values()]
 
 
 class Training(_Part):
+    """The head that every arm starts from, and the budget that each gets."""
+
     preset: str
     head: dict[str, float] = {}  # changes to the preset's head
     epochs: Count
@@ -56,10 +59,10 @@ class Training(_Part):
 
     @property
     def model(self) -> ModelConfig:
+        """The preset, with the changes to its head."""
         preset = PRESETS[self.preset]
-        return preset.model_copy(
-            update={"head": HeadConfig.model_validate(preset.head.model_dump() | self.head)}
-        )
+        head = HeadConfig.model_validate(preset.head.model_dump() | self.head)
+        return preset.model_copy(update={"head": head})
 
     @model_validator(mode="after")
     def _is_a_model(self) -> Self:
@@ -81,11 +84,15 @@ class Applied(_Part):
 
 
 class Domain(_Part):
+    """The speech that the notebook on domain transfer degrades."""
+
     test: str  # one of the tests
     clips: Count
 
 
 class Profile(_Part):
+    """All that a TOML profile says."""
+
     title: str
     speech: Speech
     training: Training

@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 import torch
 
-from nko_workbench.files import packaged
+from nko_workbench.files import packaged, read_text
 from nko_workbench.parallel import cores
 
 
@@ -30,29 +30,23 @@ def _commit() -> str | None:
 
 
 def _packages() -> dict[str, str]:
-    wanted = {
-        "nko-workbench",
-        *(re.split(r"[^\w-]", line)[0] for line in metadata.requires("nko-workbench") or ()),
-    }
+    wanted = {re.split(r"[^\w-]", line)[0] for line in metadata.requires("nko-workbench") or ()}
     installed = {each.name.lower().replace("_", "-"): each.version for each in metadata.distributions()}
-    return {"python": platform.python_version()} | {
-        name: installed[name] for name in sorted(wanted & installed.keys())
-    }
+    names = sorted((wanted | {"nko-workbench"}) & installed.keys())
+    return {"python": platform.python_version()} | {name: installed[name] for name in names}
 
 
 def hardware() -> str:
-    described = Path("/proc/cpuinfo")
-    named = (
-        re.search(r"model name\s*: (.+)", described.read_text(encoding="utf-8"))
-        if described.exists()
-        else None
-    )
+    """This machine's processor, memory, GPUs and system, in one line."""
+    cpuinfo = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.+)", read_text(cpuinfo) if cpuinfo.exists() else "")
     cards = [torch.cuda.get_device_name(number) for number in range(torch.cuda.device_count())]
     processor = f"{cores()} cores of {named[1] if named else platform.processor() or platform.machine()}"
     return ", ".join([processor, f"{psutil.virtual_memory().total / 1e9:.0f} GB", *cards, platform.system()])
 
 
 def circumstances() -> dict[str, object]:
+    """When, with what code and on what machine a run starts."""
     return {
         "started": datetime.now(UTC).isoformat(timespec="seconds"),
         "commit": _commit(),

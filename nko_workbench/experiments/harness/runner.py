@@ -11,18 +11,24 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
+import nbformat
+import pandas as pd
 import papermill
+from jinja2 import Environment
+from markdown_it import MarkdownIt
 from traitlets.config import Config
 
+from nko_workbench.bootstrap import CONFIDENCE, DRAWS
 from nko_workbench.errors import UserError
 from nko_workbench.experiments.harness.needs import NOTEBOOKS
 from nko_workbench.experiments.harness.record import circumstances
-from nko_workbench.experiments.harness.report import executed, write_report
+from nko_workbench.experiments.harness.section import RESULTS
 from nko_workbench.experiments.harness.study import Study, open_study
-from nko_workbench.files import packaged, write_text
+from nko_workbench.files import packaged, read_json, read_text, write_text
 
 # %% ../../../nbs/experiments/harness/runner.ipynb #3bd26e3b
 _log = logging.getLogger(__name__)
@@ -36,9 +42,45 @@ def chosen_notebooks(names: Sequence[str]) -> list[str]:
     return wanted or list(NOTEBOOKS)
 
 
-# %% ../../../nbs/experiments/harness/runner.ipynb #279369c6
+# %% ../../../nbs/experiments/harness/runner.ipynb #f1459350
+def _executed(study: Study, name: str) -> Path:
+    return study.folder / "notebooks" / f"{name}.ipynb"
+
+
+def _pieces(notebook: Any) -> Iterator[str]:
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            # A notebook's title is a section of the report.
+            yield MarkdownIt().render(f"#{cell.source}" if cell.source.startswith("#") else cell.source)
+        for output in cell.get("outputs", ()):
+            if output.output_type == "display_data" and "text/html" in output.data:
+                yield output.data["text/html"]
+
+
+def _write_report(study: Study) -> Path:
+    results, names = study.folder / RESULTS, [name for name in NOTEBOOKS if _executed(study, name).exists()]
+    starts = [read_json(path) for path in sorted((study.folder / "starts").glob("[!.]*.json"))]
+    record = {"inputs": study.pinned(), "starts": starts}
+    write_text(results / "run.json", json.dumps(record, indent=1, ensure_ascii=False) + "\n")
+    claims = {name: pd.read_csv(results / "tables" / f"{name}-claims.csv") for name in names}
+    template = read_text(packaged("assets/paper.html"))
+    page = Environment(autoescape=True, trim_blocks=True).from_string(template)
+    html = page.render(
+        profile=study.profile,
+        sections={name: "".join(_pieces(nbformat.read(_executed(study, name), 4))) for name in names},
+        missing=[name for name in NOTEBOOKS if name not in names],
+        verdicts={name: table.Verdict.value_counts().to_dict() for name, table in claims.items()},
+        confidence=CONFIDENCE,
+        draws=DRAWS,
+        **record,
+    )
+    write_text(path := results / "report.html", html + "\n")
+    return path
+
+
+# %% ../../../nbs/experiments/harness/runner.ipynb #7cb1712c
 def _execute(study: Study, name: str) -> None:
-    unfinished = executed(study, f"{name}.unfinished")
+    unfinished = _executed(study, f"{name}.unfinished")
     unfinished.parent.mkdir(exist_ok=True)
     parameters = {"profile": study.profile_name, "data": str(study.data), "output": str(study.folder)}
     try:
@@ -54,17 +96,12 @@ def _execute(study: Study, name: str) -> None:
             config=Config({"KernelManager": {"transport_encryption": "auto"}}),
         )
     except papermill.PapermillExecutionError as error:
-        cause = (
-            error.evalue
-            if error.ename == "UserError"
-            else f"{error.ename}: {error.evalue}. See {unfinished}."
-        )
+        cause = f"{error.ename}: {error.evalue}. See {unfinished}."
+        cause = error.evalue if error.ename == "UserError" else cause
         raise UserError(f"{name} stopped: {cause}") from None
-    if (
-        notebook.cells[-1].metadata.papermill["status"] != "completed"
-    ):  # papermill returns quietly after Ctrl-C.
-        raise KeyboardInterrupt
-    unfinished.replace(executed(study, name))
+    if notebook.cells[-1].metadata.papermill["status"] != "completed":
+        raise KeyboardInterrupt  # papermill returns quietly after Ctrl-C.
+    unfinished.replace(_executed(study, name))
 
 
 def run_paper(study: Study, names: Sequence[str]) -> Path:
@@ -85,5 +122,5 @@ def run_paper(study: Study, names: Sequence[str]) -> Path:
         _execute(study, name)
         minutes[name] = round((time.monotonic() - began) / 60, 1)
         write_text(path, json.dumps(start))
-        report = write_report(study)
+        report = _write_report(study)
     return report

@@ -45,8 +45,8 @@ def scored(rows: Iterable[tuple[str, str, str]], language: str, script: str) -> 
     """Each row is an id, a reference and a hypothesis, the last two as the model spells."""
     records = []
     for row_id, reference, hypothesis in rows:
-        said, heard = (phonemes(text, language, script) for text in (reference, hypothesis))
+        said, written = (phonemes(text, language, script) for text in (reference, hypothesis))
         letters = edit_distance(reference, hypothesis), len(reference)
-        records.append((row_id, reference, hypothesis, *letters, edit_distance(said, heard), len(said)))
+        records.append((row_id, reference, hypothesis, *letters, edit_distance(said, written), len(said)))
     columns = ["row_id", "reference", "hypothesis", "edits", "characters", "phoneme_edits", "phonemes"]
     return pd.DataFrame(records, columns=columns)

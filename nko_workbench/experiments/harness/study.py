@@ -10,7 +10,7 @@ import hashlib
 import json
 import logging
 import multiprocessing
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -41,9 +41,9 @@ def _work(job: Callable[["Study", _Cell], object], study: "Study", cell: _Cell) 
     return cell
 
 
-def _keep(job: Callable[..., pd.DataFrame], paths: dict[_Cell, Path], study: "Study", cell: _Cell) -> None:
-    with replacing(paths[cell]) as draft:
-        job(study, cell).to_json(draft, orient="records", lines=True, force_ascii=False)
+def _keep(job: Callable[..., pd.DataFrame], cells: Mapping[Path, object], study: "Study", path: Path) -> None:
+    with replacing(path) as draft:
+        job(study, cells[path]).to_json(draft, orient="records", lines=True, force_ascii=False)
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Study:
         path = self.folder / "inputs" / f"{name}.json"
         if not path.exists():
             write_text(path, json.dumps(facts, ensure_ascii=False))
-        elif json.loads(read_text(path)) != facts:
+        elif json.loads(read_text(path)) != json.loads(json.dumps(facts)):  # JSON has no tuples.
             raise UserError(f"{self.folder} was started with another {name}. Give a new folder with -o.")
 
     def pinned(self) -> dict[str, dict[str, object]]:
@@ -121,16 +121,17 @@ class Study:
             else map(work, cells)
         )
         for number, cell in enumerate(done, 1):
-            _log.info("%s %d of %d: %s", doing, number, len(cells), cell)
+            _log.info(
+                "%s %d of %d: %s", doing, number, len(cells), cell.stem if isinstance(cell, Path) else cell
+            )
 
     def predictions(
-        self, name: str, job: Callable[["Study", _Cell], pd.DataFrame], cells: Sequence[_Cell]
+        self, name: str, job: Callable[["Study", _Cell], pd.DataFrame], cells: Mapping[str, _Cell]
     ) -> pd.DataFrame:
-        """The rows of all the cells. Each cell's are kept in a file, and made only if that is missing."""
-        paths = {cell: self.folder / "predictions" / name / f"{cell}.jsonl" for cell in cells}
-
-        self.each(partial(_keep, job, paths), [cell for cell in cells if not paths[cell].exists()], "Scored")
-        frames = (pd.read_json(path, lines=True, dtype=False, convert_dates=False) for path in paths.values())
+        """The rows of all the cells. Each cell's are kept in a file of its name, and made only if that is missing."""
+        paths = {self.folder / "predictions" / name / f"{key}.jsonl": cell for key, cell in cells.items()}
+        self.each(partial(_keep, job, paths), [path for path in paths if not path.exists()], "Scored")
+        frames = (pd.read_json(path, lines=True, dtype=False, convert_dates=False) for path in paths)
         return pd.concat(frames, ignore_index=True)
 
 
