@@ -10,9 +10,8 @@ import numpy as np
 
 from nko_workbench.agp.row import Asr, Final, Identity, Provenance, Row, StoredPosteriors
 from nko_workbench.errors import UserError
-from nko_workbench.evidence.posteriors import Alphabet, Posteriors
+from nko_workbench.evidence.posteriors import Alphabet, Posteriors, pack, unpack
 from nko_workbench.evidence.spelling import as_spoken, respell
-from nko_workbench.evidence.storage import pack, unpack
 from nko_workbench.scoring import edit_distance
 from nko_workbench.script.tags import spelt_stretches
 

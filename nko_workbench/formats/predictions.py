@@ -30,9 +30,8 @@ from nko_workbench.agp.row import (
 )
 from nko_workbench.agp.states import Thresholds
 from nko_workbench.errors import UserError
-from nko_workbench.evidence.posteriors import Alphabet, Posteriors
+from nko_workbench.evidence.posteriors import MAX_FRAMES, Alphabet, Posteriors
 from nko_workbench.evidence.scalars import Measures
-from nko_workbench.evidence.storage import MAX_FRAMES
 from nko_workbench.manifests import modernised
 from nko_workbench.scoring import tidy
 from nko_workbench.script.direction import has_nko

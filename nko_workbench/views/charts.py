@@ -17,7 +17,7 @@ from rapidfuzz.distance import Levenshtein
 from nko_workbench.agp.hypothesis import alphabet_of
 from nko_workbench.agp.row import SCALARS, STATES, Row
 from nko_workbench.errors import UserError, require_extra
-from nko_workbench.evidence.storage import unpack
+from nko_workbench.evidence.posteriors import unpack
 from nko_workbench.tables import parse_number, read_table
 from nko_workbench.views.words import in_latin
 

@@ -6,12 +6,11 @@ import pytest
 
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.ctc import IMPOSSIBLE, best_path, log_likelihood
-from nko_workbench.evidence.posteriors import Alphabet, Posteriors
+from nko_workbench.evidence.posteriors import Alphabet, Posteriors, pack, unpack
 from nko_workbench.evidence.readings import Readings
 from nko_workbench.evidence.scalars import measure
 from nko_workbench.evidence.search import Search, Softened, Weights
 from nko_workbench.evidence.simulation import simulate
-from nko_workbench.evidence.storage import pack, unpack
 from nko_workbench.prior.glossary import Glossary
 from nko_workbench.prior.prior import Prior
 
