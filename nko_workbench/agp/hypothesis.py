@@ -13,7 +13,7 @@ from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import Alphabet, Posteriors, pack, unpack
 from nko_workbench.evidence.spelling import as_spoken, respell
 from nko_workbench.scoring import edit_distance
-from nko_workbench.script.tags import spelt_stretches
+from nko_workbench.script.spoken import spelt_parts
 
 
 # %% ../../nbs/agp/hypothesis.ipynb #4a4dedd5
@@ -34,7 +34,7 @@ def bare_row(
     identity: Identity, asr: Asr, provenance: Provenance, reference: str | None, alphabet: Alphabet
 ) -> Row:
     """`reference` is as a person wrote it, in either script. One that leaves some speech unspelt cannot be scored."""
-    if reference is not None and len(spelt_stretches(reference)) == 1:
+    if reference is not None and len(spelt_parts(reference)) == 1:
         if any(map(str.isdigit, asr.hypothesis)):  # This recogniser writes numbers as people do.
             spelt = respell(reference, alphabet)
         else:

@@ -8,8 +8,7 @@ __all__ = ["is_manding", "same_language", "respell", "as_spoken"]
 # %% ../../nbs/evidence/spelling.ipynb #366f9223
 from nko_workbench.evidence.posteriors import Alphabet
 from nko_workbench.script.normal import phonemic, plain_latin
-from nko_workbench.script.numbers import spell_numbers
-from nko_workbench.script.tags import without_noise_tags
+from nko_workbench.script.spoken import spell_numbers, without_noise_tags
 
 # %% ../../nbs/evidence/spelling.ipynb #7b2602c4
 _MANDING = frozenset(

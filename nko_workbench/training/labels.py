@@ -10,8 +10,7 @@ import re
 import unicodedata
 
 from nko_workbench.script.normal import phonemic, plain_latin
-from nko_workbench.script.numbers import spell_numbers
-from nko_workbench.script.tags import spelt_stretches
+from nko_workbench.script.spoken import spell_numbers, spelt_parts
 
 # %% ../../nbs/training/labels.ipynb #9875b0a8
 E_OR_OPEN_E, O_OR_OPEN_O = "E", "O"
@@ -88,5 +87,5 @@ def _spelt(text: str, language: str | None, script: str) -> str:
 # %% ../../nbs/training/labels.ipynb #459facb4
 def label(text: str, language: str | None = None, script: str = "nko") -> str:
     """What a head that writes `script` should put out for this transcript."""
-    parts = [_spelt(part, language, script) for part in spelt_stretches(text)]
+    parts = [_spelt(part, language, script) for part in spelt_parts(text)]
     return f" {ANYTHING} ".join(parts).strip()

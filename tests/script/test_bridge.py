@@ -6,7 +6,7 @@ from nko_workbench.script.alignment import align, steps
 from nko_workbench.script.bridge import to_ipa, to_latin, to_nko
 from nko_workbench.script.direction import mark_direction, strip_direction
 from nko_workbench.script.normal import phonemic, plain_latin, toned
-from nko_workbench.script.numbers import spell_numbers
+from nko_workbench.script.spoken import spell_numbers
 
 
 def test_the_vowels_follow_their_sounds_not_their_unicode_names():
