@@ -5,9 +5,6 @@
 # %% auto #0
 __all__ = [
     "app",
-    "RowsArgument",
-    "ExamplesArgument",
-    "TargetOption",
     "govern",
     "evaluate",
     "calibrate",
@@ -33,17 +30,17 @@ from nko_workbench.files import read_text, refuse_overwrite
 _log = logging.getLogger(__name__)
 app = typer.Typer()
 
-RowsArgument = Annotated[
+_RowsArgument = Annotated[
     Path, typer.Argument(metavar="ROWS", help="Saved rows, or a NeMo-style JSON Lines file with pred_text.")
 ]
-ExamplesArgument = Annotated[Path, typer.Argument(metavar="EXAMPLES", help="A file from `nko examples`.")]
-TargetOption = Annotated[Path, typer.Option("--output", "-o", help="Where to write it.")]
+_ExamplesArgument = Annotated[Path, typer.Argument(metavar="EXAMPLES", help="A file from `nko examples`.")]
+_TargetOption = Annotated[Path, typer.Option("--output", "-o", help="Where to write it.")]
 
 
 # %% ../../nbs/cli/govern.ipynb #50a5dc7c
 @app.command()
 def govern(
-    rows: RowsArgument,
+    rows: _RowsArgument,
     output: options.Output = None,
     model: options.Model = None,
     policy: options.Policy = None,
@@ -71,7 +68,7 @@ def govern(
 
 @app.command()
 def evaluate(
-    rows: RowsArgument,
+    rows: _RowsArgument,
     json: options.Json = False,
     tones: Annotated[
         bool, typer.Option("--tones", help="Also score the tones, where the reference is in written N'Ko.")
@@ -92,8 +89,8 @@ def evaluate(
 
 @app.command()
 def calibrate(
-    rows: RowsArgument,
-    output: TargetOption,
+    rows: _RowsArgument,
+    output: _TargetOption,
     risk: options.Risk = None,
     certify: Annotated[
         bool,
@@ -175,7 +172,7 @@ def prior(
     texts: Annotated[
         list[Path], typer.Argument(metavar="TEXT...", help="A sentence a line, in either script.")
     ],
-    output: TargetOption,
+    output: _TargetOption,
     script: Annotated[
         Literal["nko", "latin"], typer.Option(help="The script that the model writes.")
     ] = "nko",
@@ -196,7 +193,7 @@ def prior(
 
 @app.command()
 def examples(
-    rows: RowsArgument,
+    rows: _RowsArgument,
     output: options.Output = None,
     model: options.Model = None,
     calibration: options.Calibration = None,
@@ -215,7 +212,7 @@ def examples(
 
 
 @app.command()
-def train_corrector(examples: ExamplesArgument, output: TargetOption) -> None:
+def train_corrector(examples: _ExamplesArgument, output: _TargetOption) -> None:
     """Train the corrector lane. The setting agp.corrector switches it on."""
     from nko_workbench.training import lanes
 
@@ -225,8 +222,8 @@ def train_corrector(examples: ExamplesArgument, output: TargetOption) -> None:
 
 @app.command()
 def train_adapter(
-    examples: ExamplesArgument,
-    output: TargetOption,
+    examples: _ExamplesArgument,
+    output: _TargetOption,
     language_model: Annotated[str, typer.Option(help="A Hugging Face causal language model, or its folder.")],
     steps: Annotated[int, typer.Option(min=1, help="Batches of eight examples.")] = 500,
 ) -> None:

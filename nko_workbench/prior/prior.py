@@ -6,7 +6,6 @@
 __all__ = [
     "PRIOR_FILE",
     "PRIOR_FORMAT",
-    "ORDER",
     "LINE_EDGE",
     "Automaton",
     "settled",
@@ -118,7 +117,7 @@ def _walk(automaton: Automaton, codes: NDArray[np.uint8]) -> tuple[int, int]:
 # %% ../../nbs/prior/prior.ipynb #111843fa
 PRIOR_FILE = "prior.safetensors"
 PRIOR_FORMAT = 1
-ORDER = 8
+_ORDER = 8
 LINE_EDGE = "\n"
 _MAX_LETTERS = 250
 
@@ -145,7 +144,7 @@ class Prior:
         self.digest = hashlib.sha256(letters.encode() + tree.cost.tobytes()).hexdigest()[:16]
 
     @classmethod
-    def fit(cls, lines: Iterable[str], order: int = ORDER) -> Self:
+    def fit(cls, lines: Iterable[str], order: int = _ORDER) -> Self:
         """Count a prior from lines spelt as the recogniser spells. With none, all characters are as likely."""
         sentences = list(dict.fromkeys(filter(None, (" ".join(line.lower().split()) for line in lines))))
         words = Counter(word for sentence in sentences for word in sentence.split())

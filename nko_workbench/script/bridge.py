@@ -5,7 +5,6 @@
 # %% auto #0
 __all__ = [
     "ADDRESS",
-    "Tokens",
     "kept_pieces",
     "each_once",
     "from_latin",
@@ -51,7 +50,7 @@ def kept_pieces(tokens: list[str]) -> dict[str, list[str]]:
 
 
 # %% ../../nbs/script/bridge.ipynb #b3e158fe
-Tokens = Callable[[list[str]], list[str]]
+_Tokens = Callable[[list[str]], list[str]]
 _BLOCK = 1 << 15
 _GAP = re.compile("[ \n]")
 
@@ -60,7 +59,7 @@ def _together(convert: Callable[[str], str], tokens: list[str]) -> list[str]:
     return convert(" ".join(tokens)).split(" ")
 
 
-def each_once(convert: Tokens, text: str) -> str:
+def each_once(convert: _Tokens, text: str) -> str:
     """Convert a text's distinct tokens, without their direction marks, and keep its spaces and line ends."""
     converted, blocks, start = {"\n": "\n", "": ""}, [], 0
     text += " "  # So that every block has two tokens or more, and itemgetter gives a tuple.
@@ -75,7 +74,7 @@ def each_once(convert: Tokens, text: str) -> str:
     return "".join(blocks)[:-1]
 
 
-def from_latin(convert: Callable[[str], str], old_spelling: bool) -> Tokens:
+def from_latin(convert: Callable[[str], str], old_spelling: bool) -> _Tokens:
     """Make a converter of Latin tokens, which tidies them first and leaves addresses and foreign words alone."""
 
     def tidied(text: str) -> str:
