@@ -16,8 +16,7 @@ from nko_workbench.formats.saving import save
 from nko_workbench.formats.table import COLUMNS
 from nko_workbench.views.language import language
 from nko_workbench.views.markup import fill, styled
-from nko_workbench.views.rows import rows_html
-from nko_workbench.views.sound import with_audio
+from nko_workbench.views.rows import rows_html, with_audio
 from nko_workbench.views.words import clock, one_line
 
 if TYPE_CHECKING:

@@ -16,6 +16,7 @@ from nko_workbench.corpus import rules
 from nko_workbench.corpus.hooks import registered
 from nko_workbench.corpus.rules import USES, DeploymentGate, Use
 from nko_workbench.errors import UserError
+from nko_workbench.messages import Message, code_of
 from nko_workbench.script.normal import plain_latin
 from nko_workbench.settings import Settings
 
@@ -105,28 +106,29 @@ class UseChecks:
         shown = _for_plugins(row)
         objections = {use: list(dict.fromkeys(self._objections(shown, use))) for use in USES}
         if objections["training"]:
-            objections["tts"].append("not fit for training")
+            objections["tts"].append(Message("unfit.for_training"))
         fit = {str(use): not reasons for use, reasons in objections.items()}
         basis = "review" if row.provenance.review else "consensus"
         return row.deployment.replace(
             **fit,
             exclusion_reasons=tuple(f"{use}: {reason}" for use in USES for reason in objections[use]),
+            exclusion_codes=tuple(code_of(reason) for use in USES for reason in objections[use]),
             stage=self._stage(row, fit),
             training_basis=basis if fit["training"] else None,
         )
 
     def _objections(self, row: Row, use: Use) -> Iterator[str]:
         if rules.is_excluded(row):
-            yield "excluded by a reviewer"
+            yield Message("unfit.excluded")
         elif not row.final.text:
-            yield "no text"
+            yield Message("unfit.no_text")
         else:
             for gate in (gate for gate in self.gates if gate.use == use):
                 try:
                     reasons = gate.objections(row, self.settings)
                     yield from [reasons] if isinstance(reasons, str) else map(str, reasons)
                 except Exception as error:  # A broken gate must stay shut, not stop the job.
-                    yield f"the gate {gate.name} failed ({error!r})"
+                    yield Message("unfit.check_failed", name=gate.name, cause=repr(error))
 
     def _stage(self, row: Row, fit: Mapping[str, bool]) -> str:
         if not fit["search"]:

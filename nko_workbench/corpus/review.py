@@ -14,6 +14,7 @@ from nko_workbench.corpus.rules import discoveries
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.errors import UserError
 from nko_workbench.manifests import Clip
+from nko_workbench.messages import Message
 from nko_workbench.pipeline.spelling import spell_typed
 from nko_workbench.scoring import tidy
 from nko_workbench.script.normal import phonemic
@@ -32,9 +33,9 @@ def queue(corpus: Corpus, limit: int = 20) -> list[Row]:
 # %% ../../nbs/corpus/review.ipynb #bb94f3c9
 def _reviewed_final(row: Row, text: str, settings: Settings) -> Final:
     if len(text) > _MAX_TEXT_CHARACTERS:
-        raise UserError(f"The text of a row may have {_MAX_TEXT_CHARACTERS} characters at most.")
+        raise UserError(Message("corpus.long_text", limit=_MAX_TEXT_CHARACTERS))
     if not phonemic(text):
-        raise UserError("The text has no words. To drop a row, exclude it.")
+        raise UserError(Message("corpus.no_words"))
     return spell_typed(row, text, Speller.from_settings(settings))
 
 

@@ -24,6 +24,7 @@ from typing import Literal, get_args
 
 from nko_workbench.agp.row import Row
 from nko_workbench.corpus.hooks import hookimpl
+from nko_workbench.messages import Message, joined
 from nko_workbench.settings import Settings
 
 # %% ../../nbs/corpus/rules.ipynb #184df022
@@ -64,51 +65,51 @@ def awaits_review(row: Row, settings: Settings) -> bool:
 def _doubts_about_speech(row: Row, settings: Settings) -> Iterator[str]:
     music = _over(row, settings, "music_risk")
     if (share := row.deployment.evidence.get("speech_share")) is None:
-        yield "the sound was not measured"
+        yield Message("unfit.unmeasured")
     elif share < (settings.gates.min_speech_over_music if music else settings.gates.min_speech):
-        yield "music with no clear speech" if music else "noise with no clear speech"
+        yield Message("unfit.only_music") if music else Message("unfit.only_noise")
 
 
 def _doubts_about_text(row: Row, settings: Settings) -> Iterator[str]:
     pace, long = row.deployment.evidence["letters_per_second"], row.identity.end - row.identity.start >= 3
     if _over(row, settings, "repetition"):
-        yield "repetition loop"
+        yield Message("unfit.loop")
     if _over(row, settings, "letters_per_second"):
-        yield "too many letters a second"
+        yield Message("unfit.too_fast")
     if long and pace < settings.gates.min_letters_per_second:
-        yield "too few letters a second"
+        yield Message("unfit.too_slow")
 
 
 def _doubts_about_consensus(row: Row, settings: Settings) -> Iterator[str]:
     if (consensus := row.deployment.evidence.get("consensus")) is None:
-        yield "not reviewed, and no second recogniser was asked"
+        yield Message("unfit.no_second_opinion")
     elif consensus < settings.gates.min_consensus:
-        yield "not reviewed, and the two recognisers disagree"
+        yield Message("unfit.disagreement")
     elif len(row.final.latin.replace(" ", "")) < settings.gates.min_consensus_letters:
-        yield "not reviewed, and too short for agreement to count"
+        yield Message("unfit.too_short")
     if row.deployment.scene and row.deployment.scene.quality < settings.gates.min_scene_quality:
-        yield "the scene's dialogue quality is low"
+        yield Message("unfit.poor_scene")
 
 
 def audio_faults(row: Row, settings: Settings) -> Iterator[str]:
     """What keeps a row from being one clean voice."""
     faults = {
-        "music_risk": "music",
-        "noise_risk": "noise",
-        "clipping_risk": "clipping",
-        "overlap_risk": "overlapping voices",
-        "second_voice": "more than one speaker",
+        "music_risk": Message("unfit.music"),
+        "noise_risk": Message("unfit.noise"),
+        "clipping_risk": Message("unfit.clipping"),
+        "overlap_risk": Message("unfit.overlap"),
+        "second_voice": Message("unfit.second_voice"),
     }
     yield from _doubts_about_speech(row, settings)
     yield from (fault for measure, fault in faults.items() if _over(row, settings, measure))
     if row.deployment.overlap_risk is None:
-        yield "overlap was not measured"
+        yield Message("unfit.overlap_unmeasured")
 
 
 # %% ../../nbs/corpus/rules.ipynb #f8c6aaf9
 def _search(row: Row, settings: Settings) -> Iterator[str]:
     if row.deployment.duplicate_of:
-        yield "duplicate audio"
+        yield Message("unfit.duplicate")
 
 
 def _subtitles(row: Row, settings: Settings) -> Iterator[str]:
@@ -124,11 +125,11 @@ def _training(row: Row, settings: Settings) -> Iterator[str]:
         yield from _doubts_about_text(row, settings)
         yield from _doubts_about_consensus(row, settings)
         if _over(row, settings, "music_risk"):
-            yield "speech over music, not reviewed"
+            yield Message("unfit.over_music")
         if has_several_voices(row, settings):
-            yield "several voices, not reviewed"
+            yield Message("unfit.several_voices")
         if awaits_review(row, settings):
-            yield "possible code-switching, held for review"
+            yield Message("unfit.code_switching")
 
 
 @hookimpl
@@ -163,10 +164,9 @@ def review_priority(row: Row) -> float | None:
 def why_queued(row: Row) -> str:
     """What a reviewer should look for in this row."""
     if not row.deployment.subtitles:
-        reasons = (reason.partition(": ") for reason in row.deployment.exclusion_reasons)
-        return "held: " + ", ".join(reason for use, _, reason in reasons if use == "subtitles")
+        return Message("queued.held", reasons=joined(*row.deployment.reasons_against("subtitles"), by=", "))
     if words := discoveries(row):
-        return f"new words: {' '.join(words)}"
+        return Message("queued.new_words", words=" ".join(words))
     if row.deployment.stage == "held":
-        return "possible code-switching"
-    return "two recognisers agree" if row.deployment.training else "a review would make it a training row"
+        return Message("queued.code_switching")
+    return Message("queued.consensus") if row.deployment.training else Message("queued.for_training")

@@ -15,6 +15,7 @@ from nko_workbench.agp.row import Row
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.corpus.store.search_index import fold
 from nko_workbench.errors import UserError
+from nko_workbench.messages import Message
 
 # %% ../../nbs/corpus/search.ipynb #9a52abe3
 MAX_QUERY_CHARACTERS = 300
@@ -59,7 +60,7 @@ def _times(row: Row, first: int, last: int) -> tuple[float, float]:
 def search(corpus: Corpus, query: str, limit: int = 20) -> list[Hit]:
     """The best rows first, each with the time of the words that match."""
     if len(query) > MAX_QUERY_CHARACTERS:
-        raise UserError(f"A query may have {MAX_QUERY_CHARACTERS} characters at most.")
+        raise UserError(Message("corpus.long_query", limit=MAX_QUERY_CHARACTERS))
     if not (folded := fold(query)):
         return []
     corpus = corpus.current()

@@ -18,10 +18,12 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
 from nko_workbench.errors import UserError
+from nko_workbench.messages import Message
 
 
 # %% ../../nbs/demo/access.ipynb #a19d14eb
 def is_loopback(host: str) -> bool:
+    """Whether only this machine can reach the address."""
     try:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -39,12 +41,14 @@ class Login:
         self._one_at_a_time = asyncio.Lock()
 
     def admits(self, cookies: Mapping[str, str]) -> bool:
+        """Whether a request with these cookies may see the corpus."""
         given = cookies.get(self.COOKIE, "")
         return self.password is None or secrets.compare_digest(given.encode(), self._ticket.encode())
 
     def require(self, cookies: Mapping[str, str]) -> None:
+        """Refuse a request that is not admitted."""
         if not self.admits(cookies):
-            raise UserError("Log in first.")
+            raise UserError(Message("demo.log_in"))
 
     async def answer(self, request: Request) -> Response:
         """The request's body is the password. Wrong guesses are answered one a second."""

@@ -97,6 +97,7 @@ def _preferred(request: Request, languages: dict[str, Language]) -> Language:
 
 # %% ../../nbs/demo/app.ipynb #764ac753
 def create_app(service: Service, login: Login, more_languages: Sequence[Language] = ()) -> FastAPI:
+    """The whole demo as a web application, with a page for each language."""
     languages = {each.code: each for each in (*map(language, language_codes()), *more_languages)}
 
     async def sweep() -> None:
@@ -117,7 +118,7 @@ def create_app(service: Service, login: Login, more_languages: Sequence[Language
 
     @app.exception_handler(UserError)
     def refuse(request: Request, error: UserError) -> Response:
-        return JSONResponse(_preferred(request, languages).phrase(str(error)), 400)
+        return JSONResponse(_preferred(request, languages).message(str(error)), 400)
 
     @app.get("/")
     def home(request: Request) -> Response:

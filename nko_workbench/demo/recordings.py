@@ -23,6 +23,7 @@ from numpy.typing import NDArray
 from nko_workbench.agp.row import Row
 from nko_workbench.audio.reading import SAMPLE_RATE, Samples, file_hash, read_blocks
 from nko_workbench.errors import UserError
+from nko_workbench.messages import Message
 from nko_workbench.settings import Settings
 from nko_workbench.views.words import one_line
 
@@ -32,6 +33,8 @@ _FULL_SCALE = 32_768
 
 @dataclass(eq=False)
 class Recording:
+    """One upload: its sound, and its rows so far."""
+
     name: str
     sound: NDArray[np.int16]
     audio_hash: str
@@ -48,7 +51,13 @@ class Recording:
 
     @property
     def seconds(self) -> float:
+        """The length of the sound."""
         return len(self.sound) / SAMPLE_RATE
+
+    @property
+    def keepable(self) -> bool:
+        """Whether it is the visitor's own speech, and has a whole transcript."""
+        return self.finished and bool(self.rows) and not (self.failed or self.synthetic)
 
     @property
     def stem(self) -> str:
@@ -58,6 +67,7 @@ class Recording:
         return re.sub("-+", "-", plain).strip("-") or "recording"
 
     def samples(self, row: Row | None = None) -> Samples:
+        """The sound of one row, or of the whole recording."""
         start, end = (row.identity.start, row.identity.end) if row else (0, self.seconds)
         stretch = self.sound[round(start * SAMPLE_RATE) : round(end * SAMPLE_RATE)]
         return stretch.astype(np.float32) / np.float32(_FULL_SCALE)
@@ -81,8 +91,14 @@ def _warnings_of_this_thread() -> Iterator[list[str]]:
         log.removeFilter(divert)
 
 
+def _renamed(text: str, path: Path, name: str) -> str:
+    if isinstance(text, Message):
+        return Message(text.code, **text.arguments | {"path": name})
+    return text.replace(str(path), name)
+
+
 def read_recording(path: Path, name: str, settings: Settings) -> Recording:
-    """`name` is the visitor's name for the file. No message gives its place on this machine."""
+    """Decode an upload. `name` is the visitor's name for it, and no message gives its `path`."""
     name, minutes = one_line(name)[-200:] or "recording", settings.demo.max_minutes
     try:
         with _warnings_of_this_thread() as warnings:
@@ -91,16 +107,18 @@ def read_recording(path: Path, name: str, settings: Settings) -> Recording:
                 for block in read_blocks(path, duration=minutes * 60 + 1)
             ]
     except UserError as error:
-        raise UserError(str(error).replace(str(path), name)) from None
-    notes = [warning.replace(str(path), name) for warning in warnings]
+        raise UserError(_renamed(str(error), path, name)) from None
+    notes = [_renamed(warning, path, name) for warning in warnings]
     recording = Recording(name, np.concatenate(blocks), file_hash(path), notes)
     if recording.seconds > minutes * 60 + 0.5:
-        raise UserError(f"{name} is longer than the limit of {minutes:g} minutes. Send it in parts.")
+        raise UserError(Message("demo.too_long", name=name, minutes=minutes))
     return recording
 
 
 # %% ../../nbs/demo/recordings.ipynb #d1e7918f
 class Recordings:
+    """The recordings in memory, by token."""
+
     def __init__(self, settings: Settings) -> None:
         self._keep_seconds = 60 * settings.demo.keep_minutes
         self._room_seconds = 60 * settings.demo.memory_minutes
@@ -111,30 +129,35 @@ class Recordings:
         """When memory is full the newcomer waits, so that nobody can push out another's work."""
         with self._lock:
             if sum(each.seconds for each in (*self._held.values(), recording)) > self._room_seconds:
-                raise UserError("The demo holds as many recordings as it can. Try again later.")
+                raise UserError(Message("demo.busy"))
             self._held[recording.token] = recording
 
     def find(self, token: str) -> Recording | None:
+        """The recording, if it is still held. Asking counts as a use."""
         if recording := self._held.get(token):
             recording.used = time.monotonic()
         return recording
 
     def get(self, token: str) -> Recording:
+        """Like `find`, but a deleted recording is an error."""
         if not (recording := self.find(token)):
-            raise UserError("This recording has been deleted. Send it again.")
+            raise UserError(Message("demo.deleted"))
         return recording
 
     def drop(self, token: str) -> None:
+        """Forget a recording, and stop its transcription."""
         with self._lock:
             if recording := self._held.pop(token, None):
                 recording.dropped = True
 
     def drop_unused(self) -> None:
+        """Forget those that were left alone for `demo.keep_minutes`."""
         with self._lock:
             for token, recording in list(self._held.items()):
                 if time.monotonic() - recording.used > self._keep_seconds:
                     self.drop(token)
 
     def drop_all(self) -> None:
+        """Forget every recording."""
         for token in list(self._held):
             self.drop(token)

@@ -6,14 +6,15 @@
 __all__ = ["Sitting", "ReviewTab"]
 
 # %% ../../nbs/demo/review.ipynb #cd1c813c
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import gradio as gr
 
 from nko_workbench.agp.row import Review, Row
 from nko_workbench.corpus.review import accept, edit, exclude, queue
 from nko_workbench.corpus.rules import why_queued
-from nko_workbench.demo.adapt import AdaptPanel
 from nko_workbench.demo.convert import converted
 from nko_workbench.demo.widgets import UNPROMPTED, Page, Updates, keyboard, pane, widget
 from nko_workbench.errors import UserError
@@ -23,7 +24,42 @@ from nko_workbench.views.markup import fill
 from nko_workbench.views.words import recording_name
 
 
-# %% ../../nbs/demo/review.ipynb #69a6c2a8
+# %% ../../nbs/demo/review.ipynb #ed7b432a
+class _AdaptPanel:
+    def __init__(self, page: Page) -> None:
+        self.page, self.say = page, page.say
+        with gr.Accordion(self.say("adapt.title"), open=False):
+            widget(page.status("adapt.help", "soft"))
+            self.start = page.button("adapt.start", elem_id="adapt")
+            self.result, self.model = pane("adapted"), gr.State()
+            self.use = page.button("adapt.use", variant="primary", visible=False, elem_id="use-model")
+        outputs = [self.result, self.model, self.use]
+        self.start.click(self._adapt, None, outputs, show_progress="hidden")
+        page.on([self.use.click], self._use, self.model, outputs, self.result)
+
+    def _adapt(self, request: gr.Request) -> Iterator[Updates]:
+        try:
+            self.page.login.require(dict(request.cookies))
+            yield {self.result: [self.page.status("adapt.running", "busy")]}
+            folder, before, after = self.page.service.adapt()
+        except (UserError, OSError) as error:
+            yield {self.result: [self.page.warning(error)]}
+            return
+        yield {
+            self.result: [fill("demo/adapted", self.say, folder=folder, before=before, after=after)],
+            self.model: folder,
+            self.use: gr.update(visible=after < before),
+        }
+
+    def _use(self, model: Path | None, _login: gr.Request) -> Updates:
+        if model is None:
+            return {self.use: gr.skip()}
+        self.page.service.use(model)
+        done = self.page.status("adapt.in_use", "done", folder=model)
+        return {self.result: [done], self.use: gr.update(visible=False)}
+
+
+# %% ../../nbs/demo/review.ipynb #bb94f3c9
 @dataclass
 class Sitting:
     """What one reviewer's page has been through."""
@@ -43,11 +79,13 @@ def _is_unchanged(row: Row, text: str) -> bool:
 
 
 class ReviewTab:
+    """Lays out one row of the queue with its editor, and records each decision."""
+
     def __init__(self, page: Page, tab: gr.Tab) -> None:
         self.page, self.say, self.service = page, page.say, page.service
         with page.private(tab) as on_opening:
             self._lay_out()
-            AdaptPanel(page)
+            _AdaptPanel(page)
         self.outputs = [self.row_id, self.card, self.editor, self.text, self.preview, self.accept, self.back]
         deciding = [self.row_id, self.text, self.script, self.sitting]
         on_opening(self._open, deciding, self.outputs, **UNPROMPTED)
@@ -76,26 +114,23 @@ class ReviewTab:
             self.preview = pane("preview")
             keyboard("review-text", say)
             with gr.Row():
-                self.accept = gr.Button(
-                    say("review.accept"), variant="primary", elem_id="accept", min_width=260
-                )
-                self.exclude = gr.Button(
-                    say("review.exclude"), variant="stop", elem_id="exclude", min_width=100
-                )
-                self.skip = gr.Button(say("review.skip"), elem_id="skip", min_width=100)
-        self.back = gr.Button(say("review.back"), visible=False, elem_id="back")
+                self.accept = self.page.button("review.accept", variant="primary", min_width=260)
+                self.exclude = self.page.button("review.exclude", variant="stop", min_width=100)
+                self.skip = self.page.button("review.skip", min_width=100)
+        self.back = self.page.button("review.back", visible=False)
         widget(fill("demo/shortcuts", say), "shortcuts")
 
     def show(self, row: Row | None, script: str, sitting: Sitting, done: str = "") -> Updates:
+        """Put a row in the editor, or with None say that nothing waits. `done` is the key of a notice."""
         if row:
             sitting.reviews[row.identity.row_id] = row.provenance.review
-            why = "" if row.provenance.review else f" · {self.say.phrase(why_queued(row))}"
+            why = "" if row.provenance.review else f" · {self.say.message(why_queued(row))}"
             card = self.page.corpus_row(row, recording_name(row) + why)
         else:
-            card = self.page.status(self.say("review.empty"))
+            card = self.page.status("review.empty")
         return {
             self.row_id: row.identity.row_id if row else "",
-            self.card: [self.page.status(done and self.say(done), done and "done"), card],
+            self.card: [self.page.status(done, done and "done"), card],
             self.editor: gr.update(visible=row is not None),
             self.text: _text_of(row, script) if row else "",
             self.preview: [],
@@ -131,7 +166,7 @@ class ReviewTab:
         if row.provenance.review == sitting.reviews.get(row_id):
             return None
         (_, card) = self.show(row, script, sitting)[self.card]
-        return {self.card: [self.page.status(self.say("review.overtaken"), "warning"), card]}
+        return {self.card: [self.page.status("review.overtaken", "warning"), card]}
 
     def _accept(self, row_id: str, text: str, script: str, sitting: Sitting, _login: gr.Request) -> Updates:
         if warning := self._overtaken(row_id, script, sitting):

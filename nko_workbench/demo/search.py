@@ -25,23 +25,23 @@ def _hit_html(page: Page, hit: Hit) -> str:
 
 
 def search_tab(page: Page, tab: gr.Tab, tabs: gr.Tabs, review: ReviewTab) -> None:
+    """Lay out the search box and its hits, each of which can be opened in the Review tab."""
     say, service = page.say, page.service
     with page.private(tab):
         box = gr.Textbox(label=say("search.query"), max_lines=1, elem_id="search-text", elem_classes="typing")
         keyboard("search-text", say)
-        button = gr.Button(say("search.go"), variant="primary", elem_id="search-go")
+        button = page.button("search.go", variant="primary", elem_id="search-go")
         notice, results = pane("search-notice"), pane("hits")
 
     def find(query: str | None, _login: gr.Request) -> Updates:
         hits = search(service.corpus, query or "", _MOST_HITS + 1)
         key = "search.best" if len(hits) > _MOST_HITS else "search.found" if hits else "search.nothing"
         del hits[_MOST_HITS:]
-        return {results: [page.status(say(key, count=len(hits))), *(_hit_html(page, hit) for hit in hits)]}
+        return {results: [page.status(key, count=len(hits)), *(_hit_html(page, hit) for hit in hits)]}
 
     def correct(script: str, sitting: Sitting, event: gr.EventData, _login: gr.Request) -> Updates:
-        return review.show(service.corpus.row(str(event.row)), script, sitting) | {
-            tabs: gr.update(selected="review")
-        }
+        row = service.corpus.row(str(event.row))
+        return review.show(row, script, sitting) | {tabs: gr.update(selected="review")}
 
     page.on([box.submit, button.click], find, box, [results], notice)
     page.on([results.select], correct, [review.script, review.sitting], [*review.outputs, tabs], notice)

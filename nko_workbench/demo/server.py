@@ -25,11 +25,13 @@ _SHORTEST_PASSWORD = 8
 
 
 def default_corpus() -> Path:
+    """Where the demo keeps its corpus when none is named."""
     root = os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share"
     return Path(root) / "nko-workbench" / "corpus.db"
 
 
 def choose_login(host: str) -> Login:
+    """The password of NKO_DEMO_PASSWORD, or else a new one if other machines can reach the host."""
     if password := os.environ.get("NKO_DEMO_PASSWORD", "").strip():
         if len(password) < _SHORTEST_PASSWORD:
             raise UserError(f"NKO_DEMO_PASSWORD must have {_SHORTEST_PASSWORD} characters or more.")
@@ -91,6 +93,7 @@ class Server:
             )
 
     def run(self, app: ASGIApp) -> None:
+        """Serve until interrupted."""
         config = uvicorn.Config(
             app,
             ssl_certfile=self.certificate,

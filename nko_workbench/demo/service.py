@@ -22,6 +22,7 @@ from nko_workbench.demo.recordings import Recording, Recordings
 from nko_workbench.errors import UserError
 from nko_workbench.files import replacing
 from nko_workbench.manifests import Clip
+from nko_workbench.messages import Message
 from nko_workbench.workbench import Workbench
 
 # %% ../../nbs/demo/service.ipynb #24915483
@@ -29,10 +30,12 @@ _log = logging.getLogger(__name__)
 
 
 def _from_source(row: Row, source: str) -> Row:
-    return row.model_copy(update={"identity": row.identity.model_copy(update={"source": source})})
+    return row.replace(identity=row.identity.replace(source=source))
 
 
 class Service:
+    """Transcribes, keeps and adapts for every visitor of one demo."""
+
     def __init__(self, workbench: Workbench, corpus: Corpus) -> None:
         self.workbench, self.corpus = workbench, corpus
         self.settings = workbench.settings
@@ -58,19 +61,18 @@ class Service:
 
     def save(self, recording: Recording) -> None:
         """Keep its sound beside the corpus, and put its rows in the review queue."""
-        if recording.synthetic or recording.failed or not (recording.finished and recording.rows):
-            raise UserError("Only a finished transcript of your own recording can be kept.")
-        path = self._beside_corpus("media") / f"{recording.stem}-{recording.audio_hash[:10]}.wav"
+        if not recording.keepable:
+            raise UserError(Message("demo.not_keepable"))
+        folder = self._beside_corpus("media")
+        path = folder / f"{recording.stem}-{recording.audio_hash[:10]}.wav"
         sound = encode_audio(recording.samples())
         with self._saving:
             # The folder also holds the owner's downloads, whose names have no hyphen.
-            others = (file for file in path.parent.glob("*-*.wav") if file != path)
+            others = (file for file in folder.glob("*-*.wav") if file != path)
             room = 1e6 * self.settings.demo.kept_megabytes - sum(file.stat().st_size for file in others)
             if len(sound) > room:
-                _log.warning(
-                    "A recording was not kept, since %s is full. See demo.kept_megabytes.", path.parent
-                )
-                raise UserError("There is no room to keep more recordings. You can still download the text.")
+                _log.warning("A recording was not kept, since %s is full. See demo.kept_megabytes.", folder)
+                raise UserError(Message("demo.no_room"))
             with replacing(path) as draft:
                 draft.write_bytes(sound)
         add_rows(self.corpus, (_from_source(row, str(path)) for row in recording.rows))
@@ -86,10 +88,12 @@ class Service:
         return folder, result.cer_before, result.cer_after
 
     def use(self, model: Path) -> None:
+        """Transcribe with another model from now on."""
         # A calibration or prior that the user named belongs to the old model. The new one brings its own.
         self.workbench = Workbench(model, self.settings.override({"agp.calibration": "", "agp.prior": ""}))
 
     def close(self) -> None:
+        """Forget the visitors' recordings, and stop the worker."""
         self.recordings.drop_all()
         self._worker.shutdown()
 

@@ -12,7 +12,6 @@ from collections.abc import Iterator
 import gradio as gr
 
 from nko_workbench.demo.recordings import Recording
-from nko_workbench.demo.routes import too_large
 from nko_workbench.demo.widgets import UNPROMPTED, Page, Updates, pane, widget
 from nko_workbench.formats.saving import FORMATS
 from nko_workbench.views.markup import fill
@@ -24,19 +23,18 @@ _ROWS_IN_REACH = 8  # With more, the downloads are above the rows as well as bel
 
 
 class TranscribeTab:
+    """Lays out the recorder, and shows a recording's rows as they finish."""
+
     def __init__(self, page: Page) -> None:
         self.page, self.say, self.service = page, page.say, page.service
         say, settings = page.say, page.service.settings
-        megabytes, minutes = settings.demo.max_megabytes, settings.demo.max_minutes
-        limits = {"megabytes": megabytes, "minutes": minutes, "too_large": say.phrase(too_large(megabytes))}
+        limits = {"megabytes": settings.demo.max_megabytes, "minutes": settings.demo.max_minutes}
         recorder = widget(fill("demo/recorder", say, **limits), "recorder")
         self.token = gr.Textbox(visible=False)
         self.rows = pane("rows")
         with gr.Row(visible=False) as self.actions:
-            self.keep = gr.Button(say("transcribe.keep"), elem_id="keep", scale=3, min_width=200)
-            delete = gr.Button(
-                say("transcribe.delete"), variant="stop", elem_id="delete", scale=1, min_width=120
-            )
+            self.keep = page.button("transcribe.keep", scale=3, min_width=200)
+            delete = page.button("transcribe.delete", variant="stop", scale=1, min_width=120)
         self.fate = pane("fate")
         gr.on(None, self._about, None, widget(self._about(), elem_id="about"), **UNPROMPTED)
         outputs = [self.token, self.rows, self.actions, self.keep, self.fate]
@@ -79,17 +77,14 @@ class TranscribeTab:
         return {self.token: recording.token, self.rows: pieces} | self._fate(recording)
 
     def _fate(self, recording: Recording) -> Updates:
-        whole = recording.finished and recording.rows and not recording.failed
-        keepable = bool(whole) and not recording.synthetic and not recording.saved
+        keepable = recording.keepable and not recording.saved
         minutes = self.service.settings.demo.keep_minutes
-        text = self.say(
-            "transcribe.kept" if recording.saved else "transcribe.not_kept", minutes=f"{minutes:g}"
-        )
+        key, kind = ("transcribe.kept", "done") if recording.saved else ("transcribe.not_kept", "soft")
+        fate = self.page.status(key, kind, minutes=f"{minutes:g}")
         return {
             self.actions: gr.update(visible=not recording.saved),
             self.keep: gr.update(visible=keepable),
-            self.fate: [self.page.status(text, "done" if recording.saved else "soft")]
-            * (keepable or recording.saved),
+            self.fate: [fate] if keepable or recording.saved else [],
         }
 
     def _cleared(self, *notes: str) -> Updates:
@@ -101,4 +96,4 @@ class TranscribeTab:
 
     def _delete(self, token: str) -> Updates:
         self.service.recordings.drop(token)
-        return self._cleared(self.page.status(self.say("transcribe.deleted"), "done"))
+        return self._cleared(self.page.status("transcribe.deleted", "done"))

@@ -22,7 +22,7 @@ from nko_workbench.formats.subtitles import srt, vtt
 from nko_workbench.formats.table import csv_table
 from nko_workbench.formats.textgrid import textgrid
 from nko_workbench.views.language import language
-from nko_workbench.views.sound import with_audio
+from nko_workbench.views.rows import with_audio
 from nko_workbench.views.words import one_line
 
 # %% ../../nbs/formats/saving.ipynb #cc8223bf

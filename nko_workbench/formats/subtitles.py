@@ -16,7 +16,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from nko_workbench.agp.row import Row
 from nko_workbench.formats.intervals import Interval, row_interval, word_intervals
 from nko_workbench.script.direction import mark_direction
-from nko_workbench.views.words import refusals
 
 # %% ../../nbs/formats/subtitles.ipynb #a33b8bde
 _LINE_LETTERS = 42
@@ -67,7 +66,7 @@ def cues(rows: Iterable[Row]) -> Iterator[Interval]:
         if row.deployment.subtitles and word_intervals(row):
             yield from _row_cues(row)
         elif row.final.written:
-            barred.append(refusals(row, "subtitles") or ["not judged by the gates"])
+            barred.append(row.deployment.reasons_against("subtitles") or ["not judged by the gates"])
     if barred:
         reasons = "; ".join(dict.fromkeys(reason for each in barred for reason in each))
         _log.warning(

@@ -19,6 +19,7 @@ from nko_workbench.audio.reading import encode_audio
 from nko_workbench.evidence.search import Weights
 from nko_workbench.evidence.spelling import respell
 from nko_workbench.files import packaged, read_text, refuse_existing, replacing
+from nko_workbench.messages import Message
 from nko_workbench.recipes.recipe import BORROWED, Recipe
 from nko_workbench.scoring import edit_distance
 from nko_workbench.settings import Settings
@@ -69,20 +70,18 @@ def _fit_gate(
         said = respell(reference, posteriors.alphabet)
         spare[speaker] += _WORST_VOICE * len(said) - edit_distance(said, posteriors.greedy())
     kept = [pair for pair in pairs if spare[pair[2]] >= 0]
-    description = "degraded synthetic and spliced Bambara, not real speech"
+    description = Message("calibration.starter_speech")
     return fit_gate(kept, folder, model_id, "bam", description, settings, _MARGIN, _SEARCH, or_plain=True)
 
 
 def _write(model: Model, recipe: Recipe, hours: dict[str, float], output: Path) -> str:
     scores = recipe.scores(model, model.head)
-    summary = (
-        f"{scores['bambara_words']:.1%} character error rate on {len(recipe.development['bambara_words'])} single "
-        "Bambara words from one voice, which were also used for tuning. Connected speech does worse, and Maninka "
-        "and Dyula are unmeasured."
+    summary = Message(
+        "training.starter", cer=scores["bambara_words"], words=len(recipe.development["bambara_words"])
     )
     recipe.cache.fill(held_out := recipe.held_out())
     with replacing(output) as folder:
-        config = model.config.model_copy(update={"summary": summary})
+        config = model.config.with_summary(summary)
         Model(config, model.encoder, model.head).save(folder, _card(summary, scores, hours))
         (folder / REHEARSAL_FILE).write_bytes(encode_audio(recipe.rehearsal(), "opus", 16_000))
         build_prior(recipe.prior_text(), folder, model.alphabet)

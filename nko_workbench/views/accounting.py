@@ -14,10 +14,12 @@ from nko_workbench.agp.tally import Tally, share
 
 # %% ../../nbs/views/accounting.ipynb #b7f4d985
 def percent(value: float | None) -> str:
+    """A share as 12.3%, or a dash for none."""
     return "-" if value is None else f"{value:.1%}"
 
 
 def table(lines: Sequence[Sequence[object]], text_columns: int = 1) -> str:
+    """Lines of cells as aligned text. The first `text_columns` are set left, and the rest right."""
     cells = [[str(cell) for cell in line] for line in lines]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join(
@@ -69,31 +71,28 @@ def parts(report: Report) -> Iterator[str | Sequence[Sequence[object]]]:
     """Paragraphs, and tables as their lines with the header first."""
     yield f"{report.rows} rows, {report.rows_with_reference} with a reference."
     if report.rows_with_reference:
-        yield (
-            [
-                ("", "rate", "95% interval", "counts"),
-                *_cer("Latin", report.latin),
-                *(_cer("N'Ko", report.phonemic) if report.phonemic else ()),
-                *([_estimate("CER, written N'Ko with tones", report.toned)] if report.toned else ()),
-                _estimate("WER, raw", report.latin.wer_before),
-                _estimate("WER, after AGP", report.latin.wer_after),
-                _estimate("Regressions, by edit", report.regressions),
-                _estimate("Regressions, by edited row", report.latin.regressed_rows),
-            ]
-        )
+        yield [
+            ("", "rate", "95% interval", "counts"),
+            *_cer("Latin", report.latin),
+            *(_cer("N'Ko", report.phonemic) if report.phonemic else ()),
+            *([_estimate("CER, written N'Ko with tones", report.toned)] if report.toned else ()),
+            _estimate("WER, raw", report.latin.wer_before),
+            _estimate("WER, after AGP", report.latin.wer_after),
+            _estimate("Regressions, by edit", report.regressions),
+            _estimate("Regressions, by edited row", report.latin.regressed_rows),
+        ]
     columns = [_column(tally) for tally in report.states.values()]
     yield ([("", *report.states), *((name, *(column[name] for column in columns)) for name in columns[0])])
     if report.rules:
-        yield (
-            [("Rule, on the same proposals", "Latin CER", "edits", "regressions", "edited rows", "worse")]
-            + [
-                (
-                    *(name, percent(own.cer), own.edits, percent(share(own.regressions, own.edits))),
-                    *(own.edited_rows, percent(share(own.regressed_rows, own.edited_rows))),
-                )
-                for name, own in report.rules.items()
-            ]
-        )
+        yield [
+            ("Rule, on the same proposals", "Latin CER", "edits", "regressions", "edited rows", "worse")
+        ] + [
+            (
+                *(name, percent(own.cer), own.edits, percent(share(own.regressions, own.edits))),
+                *(own.edited_rows, percent(share(own.regressed_rows, own.edited_rows))),
+            )
+            for name, own in report.rules.items()
+        ]
     if (quality := report.confidence).words:
         auc = "-" if quality.auc is None else f"{quality.auc:.3f}"
         yield (
@@ -101,13 +100,12 @@ def parts(report: Report) -> Iterator[str | Sequence[Sequence[object]]]:
             f"({quality.wrong_words} of {quality.words} raw words are wrong)."
         )
     if report.lanes:
-        yield (
-            [("Lane", "calls", "failed", "timed out", "median ms", "95th percentile ms")]
-            + [(name, *latency.model_dump().values()) for name, latency in report.lanes.items()]
-        )
+        lanes = [(name, *latency.model_dump().values()) for name, latency in report.lanes.items()]
+        yield [("Lane", "calls", "failed", "timed out", "median ms", "95th percentile ms"), *lanes]
     reasons = "".join(f"\n- {reason}" for reason in report.release.reasons)
     yield f"Release gate: {'GO' if report.release.go else 'NO-GO'}{reasons}"
 
 
 def as_text(report: Report) -> str:
+    """The whole report, for a terminal."""
     return "\n\n".join(part if isinstance(part, str) else table(part) for part in parts(report)) + "\n"

@@ -33,12 +33,9 @@ class Alignment:
         return [list(word) for space, word in groupby(pairs, lambda pair: pair[0].isspace()) if not space]
 
     def html(self, say: Language) -> str:
-        return fill(
-            "views/alignment",
-            say,
-            words=self.words(),
-            rtl=self.to == "nko" or not self.to or has_nko(self.text),
-        )
+        """The words as boxes, for a page that has the style sheet."""
+        rtl = self.to == "nko" or not self.to or has_nko(self.text)
+        return fill("views/alignment", say, words=self.words(), rtl=rtl)
 
     def _repr_html_(self) -> str:
         return styled(self.html(language()))

@@ -6,6 +6,7 @@
 __all__ = ["Language", "language", "language_codes"]
 
 # %% ../../nbs/views/language.ipynb #556c4289
+import logging
 import re
 import tomllib
 from collections.abc import Iterable
@@ -17,9 +18,10 @@ from typing import Any, Self
 
 from nko_workbench.errors import UserError
 from nko_workbench.files import packaged, read_text
+from nko_workbench.messages import Code, Message, catalogue, restored
 
 # %% ../../nbs/views/language.ipynb #1622583c
-_MAX_PHRASE_CHARACTERS = 600
+_log = logging.getLogger(__name__)
 
 
 def _flat(table: dict[str, Any], prefix: str = "") -> dict[str, str]:
@@ -31,9 +33,14 @@ def _flat(table: dict[str, Any], prefix: str = "") -> dict[str, str]:
 
 def _read(path: Path) -> dict[str, str]:
     try:
-        return _flat(tomllib.loads(read_text(path)))
+        tables = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"{path} is not valid TOML: {error}.") from None
+    if tables.pop("phrases", None):
+        _log.warning(
+            "The [phrases] table of %s is not used. docs/demo.md says how to translate messages.", path
+        )
+    return _flat(tables)
 
 
 def _blanks(text: str) -> set[str]:
@@ -46,49 +53,45 @@ def _blanks(text: str) -> set[str]:
 # %% ../../nbs/views/language.ipynb #d6c71d21
 @dataclass(frozen=True)
 class Language:
+    """The interface's texts in one language. Call it with a key."""
+
     code: str
     strings: dict[str, str]
-    phrases: list[tuple[re.Pattern[str], str]]
 
     @classmethod
     def load(cls, path: Path) -> Self:
         """The file's name is the language's code, as in `nqo.toml`."""
         if not re.fullmatch(r"[a-z]{2,3}(-\w+)*", path.stem, re.ASCII):
             raise UserError(f"Name {path} after the code of its language, as in nqo.toml.")
-        english, given = _read(packaged("assets/interface/en.toml")), _read(path)
-        phrases = []
+        english, given = _read(packaged("assets/interface/en.toml")) | catalogue("en"), _read(path)
         for key, text in given.items():
-            if (phrase := key.removeprefix("phrases.")) != key:
-                phrases.append((re.compile("(.+?)".join(map(re.escape, phrase.split("{}")))), text))
-            elif key not in english:
+            if key not in english:
                 raise UserError(f"{path} has the key {key}, which en.toml does not.")
-            elif not _blanks(text) <= _blanks(english[key]):
+            if not _blanks(text) <= _blanks(english[key]):
                 raise UserError(f"{path}: {key} may only have the braces of {english[key]!r}.")
         if given.get("direction", "ltr") not in ("ltr", "rtl"):
             raise UserError(f"{path}: direction must be ltr or rtl.")
         own = {key: text for key, text in given.items() if text}
-        return cls(path.stem, english | {"name": path.stem} | own, phrases)
+        return cls(path.stem, english | {"name": path.stem} | catalogue(path.stem) | own)
 
-    def __call__(self, key: str, **values: object) -> str:
-        """With a `count`, the key's `one` or `other` form."""
+    def __call__(self, key: str, /, **values: object) -> str:
+        """The text for a key, with its blanks filled. With a `count`, the key's `one` or `other` form."""
         if key not in self.strings:
             key += ".one" if values["count"] == 1 else ".other"
         return self.strings[key].format(**values)
 
-    def phrase(self, english: str) -> str:
-        """A stored reason or message in this language, sentence by sentence, where the file has it."""
-        if len(english) > _MAX_PHRASE_CHARACTERS:
-            return english
-        if len(sentences := re.split(r"(?<=\.) (?=[A-Z])", english)) > 1:
-            return " ".join(map(self.phrase, sentences))
-        for pattern, text in self.phrases:
-            if (found := pattern.fullmatch(english)) and english not in found.groups():
-                for part in found.groups():
-                    text = text.replace("{}", self.phrase(part), 1)
-                return text
-        return english
+    def message(self, text: str, code: Code | None = None) -> str:
+        """A message, or stored text with its code, in this language. Other text is shown as it is."""
+        known = text if isinstance(text, Message) else restored(text, code)
+        if not isinstance(known, Message):
+            return text
+        values = {
+            name: self.message(v) if isinstance(v, Message) else v for name, v in known.arguments.items()
+        }
+        return self(known.code, **values)
 
     def listed(self, items: Iterable[str]) -> str:
+        """The items as in "a, b and c"."""
         *most, last = items
         return self("list.last", most=self("list.comma").join(most), last=last) if most else last
 
@@ -102,4 +105,5 @@ def language(code: str = "en") -> Language:
 
 
 def language_codes() -> list[str]:
+    """The codes of the languages that come with the package."""
     return sorted(path.stem for path in packaged("assets/interface").glob("*.toml"))

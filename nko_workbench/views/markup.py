@@ -19,11 +19,13 @@ from nko_workbench.views.words import clock, in_latin, one_line, tone_sources
 
 # %% ../../nbs/views/markup.ipynb #10c7cbe7
 def data_url(content: bytes, media_type: str) -> str:
+    """A URL that holds its own content."""
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
 @cache
 def style_sheet() -> str:
+    """The CSS of every view, with the N'Ko font inside it."""
     font = data_url(packaged("assets/fonts/NotoSansNKo.woff2").read_bytes(), "font/woff2")
     return read_text(packaged("assets/views/views.css")).replace("../fonts/NotoSansNKo.woff2", font)
 
@@ -50,10 +52,10 @@ def _templates() -> Environment:
 
 
 def fill(template: str, say: Language, **values: object) -> str:
-    """`template` is a path within `assets/`, without its `.html`."""
+    """A template as HTML. `template` is a path within `assets/`, without its `.html`."""
     return _templates().get_template(f"{template}.html").render(say=say, **values)
 
 
 def styled(html: str) -> str:
-    """For a page that lacks the style sheet, such as a notebook."""
+    """The HTML with its style sheet, for a page that lacks it, such as a notebook."""
     return f'<style>{style_sheet()}</style><div class="nko">{html}</div>'

@@ -17,8 +17,7 @@ if TYPE_CHECKING:
 def _row_html(row: "Row") -> str:
     from nko_workbench.views.language import language
     from nko_workbench.views.markup import fill, styled
-    from nko_workbench.views.rows import row_html
-    from nko_workbench.views.sound import with_audio
+    from nko_workbench.views.rows import row_html, with_audio
 
     ((_, audio),) = with_audio([row])
     return styled(fill("views/legend", language()) + row_html(row, language(), audio, unfolded=True))

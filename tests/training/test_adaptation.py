@@ -13,6 +13,7 @@ from nko_workbench.settings import Settings
 from nko_workbench.training import adaptation
 from nko_workbench.training.self_training import SpeakerLearner
 from nko_workbench.training.trainer import Schedule
+from nko_workbench.views.language import language
 
 
 @pytest.fixture
@@ -44,8 +45,11 @@ def test_adapting_learns_a_users_spelling(spoken, tmp_path, settings, monkeypatc
 
 def test_a_worse_model_is_not_saved(spoken, tmp_path, settings, monkeypatch):
     monkeypatch.setattr(adaptation, "_SCHEDULE", Schedule(1, learning_rate=0.1, batch_seconds=4))
-    with pytest.raises(UserError, match="nothing was saved"):
+    with pytest.raises(UserError, match="nothing was saved") as refusal:
         adaptation.adapt(read_manifest(spoken)[:12], tmp_path / "mine", settings)
+    french = language("fr").message(str(refusal.value))
+    assert french.startswith("L’adaptation a fait passer") and "rien n’a été gardé" in french
+    assert not {word for word in str(refusal.value).split() if word.isalpha()} & set(french.split())
     with pytest.raises(UserError, match="at least 10 clips"):
         adaptation.adapt(read_manifest(spoken)[:9], tmp_path / "mine", settings)
     assert not (tmp_path / "mine").exists()

@@ -5,18 +5,16 @@ import pytest
 from bs4 import BeautifulSoup
 
 from nko_workbench import UserError, to_nko
-from nko_workbench.agp.edits import Timed, spell_out
 from nko_workbench.agp.policy import Policy, accept
 from nko_workbench.agp.row import SCALARS, Deployment, Review
 from nko_workbench.files import packaged
-from nko_workbench.script.normal import phonemic
+from nko_workbench.pipeline.spelling import spell_typed
 from nko_workbench.script.written import Speller
 from nko_workbench.views.bridge import Alignment
 from nko_workbench.views.example import example_row
 from nko_workbench.views.language import Language, language
 from nko_workbench.views.rows import row_html
-from nko_workbench.views.sentence import plain_sentence
-from nko_workbench.views.trace import trace_text
+from nko_workbench.views.trace import plain_sentence, trace_text
 from nko_workbench.views.words import clock
 
 
@@ -67,8 +65,7 @@ def test_the_terminal_trace_has_text_then_sentence_then_evidence(governed):
 
 
 def test_both_traces_say_where_each_words_tones_came_from(make_row):
-    words = [Timed(phonemic(text), 0, 1, 1, "stable") for text in ("muso", "zefiruki")]
-    row = make_row().model_copy(update={"final": spell_out(words, Speller())})
+    row = make_row().replace(final=spell_typed(make_row(), "muso zefiruki", Speller()))
     assert [(word.tone_source, word.tones_known) for word in row.final.words] == [
         ("bambara", True),
         ("guessed", False),
@@ -136,18 +133,6 @@ class TestLanguages:
         )
         for name, table in english.items():
             assert isinstance(table, str) or table.keys() == french[name].keys(), name
-
-    def test_stored_reasons_are_translated_with_their_numbers(self, governed):
-        french = language("fr")
-        assert (
-            french.phrase("the risk of 31% is too high for the budget") == "le risque de 31% est trop élevé"
-        )
-        assert french.phrase(governed.corrections[0].reason).endswith("ce modèle n’est pas calibré")
-        assert french.phrase("a plugin's own reason") == "a plugin's own reason"
-
-    def test_the_starters_accuracy_can_be_read_in_french(self):
-        summary = json.loads(packaged("assets/starter/config.json").read_text(encoding="utf-8"))["summary"]
-        assert not any(sentence in language("fr").phrase(summary) for sentence in summary.split(". "))
 
     def test_a_partial_file_falls_back_on_english(self, tmp_path, corrected):
         (path := tmp_path / "nqo.toml").write_bytes(

@@ -26,6 +26,7 @@ from nko_workbench.corpus.checks import UseChecks
 from nko_workbench.corpus.rules import USES, Use, audio_faults, has_several_voices, review_priority
 from nko_workbench.corpus.store.search_index import candidates, fold, set_terms
 from nko_workbench.errors import UserError
+from nko_workbench.messages import Message
 from nko_workbench.settings import Settings
 
 if TYPE_CHECKING:
@@ -142,7 +143,7 @@ class Corpus:
                     self._decide_again(db)
                 yield db
         except sqlite3.DatabaseError as error:
-            raise UserError(f"Cannot use the corpus {self.path}: {error}.") from None
+            raise UserError(Message("corpus.unusable", path=self.path, cause=error)) from None
 
     def _select(self, query: str, *values: object) -> list[Any]:
         with self._connect() as db:
@@ -276,7 +277,7 @@ class Corpus:
 
     def _position(self, db: sqlite3.Connection, row_id: str) -> int:
         if not (found := db.execute("SELECT id FROM rows WHERE row_id = ?", (row_id,)).fetchone()):
-            raise UserError(f"{self.path.name} has no row {row_id!r}.")
+            raise UserError(Message("corpus.no_row", name=self.path.name, row=repr(row_id)))
         return int(found[0])
 
     def record(self, decisions: Iterable[tuple[str, Review, Final]]) -> list[Row]:
@@ -380,7 +381,7 @@ class Corpus:
             query = "SELECT path, size FROM recordings JOIN rows ON key = recording WHERE id = ?"
             name, size = db.execute(query, (self._position(db, row.identity.row_id),)).fetchone()
         if not (path := Path(name)).is_file() or path.stat().st_size != size:
-            raise UserError(f"{path} has moved or changed. Add the original again, and its rows will follow.")
+            raise UserError(Message("corpus.moved", path=path))
         return path
 
     def audio(self, row: Row) -> "Samples":
