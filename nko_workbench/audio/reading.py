@@ -13,6 +13,7 @@ __all__ = [
     "encode_audio",
     "as_frame",
     "file_hash",
+    "excerpts",
 ]
 
 # %% ../../nbs/audio/reading.ipynb #e1c754e1
@@ -20,7 +21,7 @@ import hashlib
 import io
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, cast
@@ -231,3 +232,24 @@ def file_hash(path: Path) -> str:
     """The SHA-256 of a file's bytes, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+# %% ../../nbs/audio/reading.ipynb #ae23a9a0
+_SEEK_OVER_SECONDS = 60
+
+
+def excerpts(path: Path, times: Iterable[tuple[float, float]]) -> Iterator[Samples]:
+    """The samples of each (start, end) in seconds. Those in order and close together are read fastest."""
+    blocks: Iterator[Samples] | None = None
+    held, origin = np.zeros(0, np.float32), 0
+    # Where the last end is known, a short excerpt need not cost a whole block.
+    until = max((end for _, end in times), default=0) if isinstance(times, Sequence) else None
+    for start, end in times:
+        first, last = round(start * SAMPLE_RATE), round(end * SAMPLE_RATE)
+        if blocks is None or not origin <= first <= origin + len(held) + _SEEK_OVER_SECONDS * SAMPLE_RATE:
+            rest = None if until is None else until - start
+            blocks, held, origin = read_blocks(path, start, rest), held[:0], first
+        while origin + len(held) < last and (block := next(blocks, None)) is not None:
+            held = np.concatenate([held, block])
+        held, origin = held[first - origin :], first
+        yield held[: last - first]

@@ -17,8 +17,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from nko_workbench.agp.row import Row
-from nko_workbench.audio.excerpts import excerpts
-from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio
+from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, excerpts
 from nko_workbench.corpus.rules import Use
 from nko_workbench.corpus.splits import SPLITS, Item, assign_splits
 from nko_workbench.corpus.store import Corpus

@@ -13,11 +13,10 @@ from typing import Protocol
 
 from nko_workbench.acoustic.hub import model_files
 from nko_workbench.agp.row import Row, Scene
-from nko_workbench.audio.excerpts import excerpts
 from nko_workbench.audio.fingerprint import fingerprint
 from nko_workbench.audio.overlap import OVERLAP_FILE, OverlapDetector
 from nko_workbench.audio.quality import measure_sound
-from nko_workbench.audio.reading import Samples
+from nko_workbench.audio.reading import Samples, excerpts
 from nko_workbench.audio.voice import voice_print
 from nko_workbench.corpus.checks import with_sound
 from nko_workbench.corpus.scenes import frame_at, load_scene_reader

@@ -19,8 +19,7 @@ from itertools import groupby
 from pathlib import Path
 
 from nko_workbench.agp.row import Row
-from nko_workbench.audio.excerpts import excerpts
-from nko_workbench.audio.reading import file_hash
+from nko_workbench.audio.reading import excerpts, file_hash
 from nko_workbench.corpus.downloads import download, is_url
 from nko_workbench.corpus.examination import Examiner, Transcriber, entry_for
 from nko_workbench.corpus.store import Corpus, Entry, Recording

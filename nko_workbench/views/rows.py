@@ -16,8 +16,7 @@ from pathlib import Path
 from markupsafe import Markup
 
 from nko_workbench.agp.row import SCALARS, STATES, Row
-from nko_workbench.audio.excerpts import excerpts
-from nko_workbench.audio.reading import Samples, encode_audio, file_hash
+from nko_workbench.audio.reading import Samples, encode_audio, excerpts, file_hash
 from nko_workbench.errors import UserError
 from nko_workbench.parallel import ordered_map
 from nko_workbench.views.language import Language

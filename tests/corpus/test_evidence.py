@@ -6,10 +6,9 @@ import pytest
 from corpus_kit import Parrot, make_row, put
 from sklearn.metrics import adjusted_rand_score
 
-from nko_workbench.audio.excerpts import excerpts
 from nko_workbench.audio.fingerprint import fingerprint, likeness
 from nko_workbench.audio.quality import measure_sound
-from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, read_audio
+from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, excerpts, read_audio
 from nko_workbench.audio.voice import voice_print
 from nko_workbench.corpus.funnel import funnel
 from nko_workbench.corpus.store import Corpus
