@@ -84,6 +84,7 @@ def fit_logistic(
     pull: float = 4.0,
     bias_pull: float = 0.5,
 ) -> Logistic:
+    """A logistic regression whose weights are pulled towards those of `start`."""
     names = sorted({name for example in examples for name in example} | set(start.weights))
     matrix = np.array([[1.0, *(example.get(name, 0.0) for name in names)] for example in examples])
     matrix = matrix.reshape(len(examples), len(names) + 1)
@@ -130,6 +131,7 @@ def fit_regression(trials: Iterable[Trial], judged: bool) -> Logistic:
 
 
 def cross_fitted_risks(trials: Sequence[Trial], judged: bool) -> list[list[float]]:
+    """Each proposal's risk, by a gate that was fitted without its speaker."""
     groups = [trial.group for trial in trials]
     if len(set(groups)) <= 2:  # Too few speakers to hold one out. The same text at least stays together.
         groups = [trial.reference for trial in trials]
@@ -146,6 +148,7 @@ def cross_fitted_risks(trials: Sequence[Trial], judged: bool) -> list[list[float
 
 
 def point_at(threshold: float, trials: Sequence[Trial], risks: Sequence[Sequence[float]]) -> Point:
+    """What the gate would have done on these trials with this threshold."""
     regressions, savings, expected = [], [], 0.0
     for trial, own in zip(trials, risks, strict=True):
         chosen: dict[int, Correction] = {}
