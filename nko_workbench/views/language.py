@@ -88,7 +88,13 @@ class Language:
         values = {
             name: self.message(v) if isinstance(v, Message) else v for name, v in known.arguments.items()
         }
+        if "lane" in values:
+            values["lane"] = self.named("lane", str(values["lane"]))
         return self(known.code, **values)
+
+    def named(self, kind: str, name: str) -> str:
+        """What to call a `lane` or a `policy`. A plugin keeps its own name."""
+        return self.strings.get(f"{kind}.{name}", name)
 
     def listed(self, items: Iterable[str]) -> str:
         """The items as in "a, b and c"."""

@@ -16,6 +16,17 @@ from nko_workbench.views.words import USES, clock, in_latin, mark_of, one_line, 
 
 # %% ../../nbs/views/trace.ipynb #52c09c97
 _MOST_QUOTED = 3
+_NOT_A_POLICYS = {
+    *(
+        "reason.within_budget",
+        "reason.too_risky",
+        "reason.as_heard",
+        "reason.impossible",
+        "reason.suggestion",
+    ),
+    *("reason.beyond_bound", "reason.not_in_alphabet"),
+    *("reason.no_posteriors", "reason.word_pieces", "reason.unspellable"),
+}
 
 
 def _heard(row: Row, say: Language) -> str:
@@ -35,18 +46,42 @@ def _quoted(edit: Correction, say: Language) -> str:
     return say(key, before=before, after=after)
 
 
+def _is_policys(edit: Correction) -> bool:
+    """Whether a policy gave its own verdict, and did not pass on that of the gate or the host."""
+    return getattr(edit.why, "code", None) not in _NOT_A_POLICYS
+
+
+def _why_changed(edits: list[Correction], say: Language) -> str:
+    """The riskiest edit speaks for all, and a policy's before the gate's."""
+    edit = max(edits, key=lambda edit: (_is_policys(edit), edit.risk or 0))
+    why = say("sentence.by_gate")
+    if _is_policys(edit):
+        why = say("sentence.by_policy", policy=say.named("policy", edit.policy))
+    if edit.risk is None:
+        return say("sentence.risk_unknown", why=why)
+    return say("sentence.at_risk", why=why, risk=max(each.risk or 0 for each in edits), count=len(edits))
+
+
+def _why_unchanged(row: Row, say: Language) -> str:
+    """The reason against the safest proposal, or against one that a policy turned down."""
+    if not (proposed := [each for each in row.corrections if each.after != each.before]):
+        if row.corrections:
+            return say("sentence.unjudged", reason=say.message(row.corrections[0].why))
+        return say("sentence.unchanged")
+    edit = min(proposed, key=lambda edit: (not _is_policys(edit), 1 if edit.risk is None else edit.risk))
+    key = "sentence.withheld" if _is_policys(edit) else "sentence.declined"
+    return say(
+        key, edit=_quoted(edit, say), reason=say.message(edit.why), policy=say.named("policy", edit.policy)
+    )
+
+
 def _changed(row: Row, say: Language) -> str:
-    edits = [each for each in row.corrections if each.decision == "accept"]
-    if not edits:
-        proposed = any(each.after != each.before for each in row.corrections)
-        return say("sentence.refused" if proposed else "sentence.unchanged")
+    if not (edits := [each for each in row.corrections if each.decision == "accept"]):
+        return _why_unchanged(row, say)
     quoted = [_quoted(edit, say) for edit in edits[:_MOST_QUOTED]]
     if len(edits) > _MOST_QUOTED:
         quoted.append(say("sentence.more", count=len(edits) - _MOST_QUOTED))
-    # A policy may accept what the gate advised against, and then the gate's reason would be a false one.
-    bold = [edit for edit in edits if edit.risk is None or edit.risk > edit.thresholds.get("risk", -1) + 1e-4]
-    why = say("sentence.by_policy", policy=bold[0].policy) if bold else say("sentence.by_gate")
-    return say("sentence.changed", edits=say.listed(quoted), why=why)
+    return say("sentence.changed", edits=say.listed(quoted), why=_why_changed(edits, say))
 
 
 def _uses(row: Row, say: Language) -> str:

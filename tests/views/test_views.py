@@ -1,4 +1,5 @@
 import json
+import re
 import tomllib
 
 import pytest
@@ -8,6 +9,7 @@ from nko_workbench import UserError, to_nko
 from nko_workbench.agp.policy import Policy, accept
 from nko_workbench.agp.row import SCALARS, Deployment, Review
 from nko_workbench.files import packaged
+from nko_workbench.messages import Message, code_of
 from nko_workbench.pipeline.spelling import spell_typed
 from nko_workbench.script.written import Speller
 from nko_workbench.views.bridge import Alignment
@@ -44,15 +46,39 @@ def test_the_sentence_says_what_was_heard_and_what_the_row_is_for(make_row):
     )
 
 
-def test_the_sentence_credits_an_edit_to_whoever_decided_it(corrected, governed):
-    assert "changed “bɛtaa” to “bɛ taa”, because the policy “bold” asked" in plain_sentence(
-        corrected, language()
+def sentence_with(row, **changes):
+    (edit,) = (each for each in row.corrections if each.decision == "accept")
+    verdict = edit.replace(**changes, reason_code=code_of(changes["reason"]))
+    return plain_sentence(row.replace(corrections=(verdict,)), language())
+
+
+def test_the_sentence_gives_the_real_reason_and_risk(corrected, governed):
+    assert (
+        "“bɛtaa” to “bɛ taa”, because the policy “bold” asked for it, with an unknown risk"
+        in plain_sentence(corrected, language())
     )
-    gated = [
-        each.model_copy(update={"risk": 0.05, "thresholds": {"risk": 0.2}}) for each in corrected.corrections
-    ]
-    assert "fits the sound" in plain_sentence(corrected.model_copy(update={"corrections": gated}), language())
-    assert "no proposed correction was known to be safe" in plain_sentence(governed, language())
+    own = sentence_with(corrected, reason="under my limit", risk=0.59, thresholds={"risk": 0.6})
+    assert "because the policy “bold” asked for it, with a 59% risk" in own
+    gated = sentence_with(corrected, reason=Message("reason.within_budget", risk=0.59), risk=0.59)
+    assert "because that fits the sound and the language better, with a 59% risk" in gated
+    safe = sentence_with(corrected, decision="reject", reason="names stay", risk=0.01)
+    assert "because the policy “bold” declined to change “bɛtaa” to “bɛ taa” (names stay)" in safe
+    risky = sentence_with(
+        corrected, decision="reject", reason=Message("reason.too_risky", risk=0.4), risk=0.4
+    )
+    assert "(the risk of 40% is too high for the budget)" in risky and "policy" not in risky
+    assert "a suggestion only" in plain_sentence(governed, language())
+
+
+def test_heard_and_final_have_their_latin(corrected):
+    heard, final = (line.text for line in parsed(corrected).select(".compare .in-latin"))
+    assert (heard, final) == ("an bɛtaa sugu la", "an bɛ taa sugu la")
+
+
+def test_the_french_trace_has_no_code_names(governed):
+    text = BeautifulSoup(row_html(governed, language("fr")).partition("<pre")[0], "html.parser").text
+    assert "Proposé par les lectures probables" in text
+    assert not re.search(r"_|\b(the|boundary|uncertain|recovery|novelty|lexicon)\b", text)
 
 
 def test_the_terminal_trace_has_text_then_sentence_then_evidence(governed):
@@ -94,7 +120,7 @@ def test_marks_fall_on_whole_words_in_both_scripts(corrected):
     assert page.select_one(".written").text == corrected.final.written
     assert [each.text for each in page.select(".latin .corrected")] == ["bɛ", "taa"]
     assert [each.text for each in page.select(".written .corrected")] == corrected.final.written.split()[1:3]
-    assert [each.text for each in page.select(".replaced")] == [to_nko("bɛtaa")]
+    assert [each.text for each in page.select(".phonemic .replaced")] == [to_nko("bɛtaa")]
 
 
 def test_reviewed_words_are_not_doubtful(governed):
