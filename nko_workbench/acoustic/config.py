@@ -25,7 +25,7 @@ from nko_workbench.files import read_json
 from nko_workbench.messages import Code, code_of
 
 # %% ../../nbs/acoustic/config.ipynb #e23bf6ed
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Format 1 had no adapter, no `borrows_from`, and only Whisper.
 ENCODER_FRAME_SECONDS = 0.02
 
 
@@ -34,7 +34,7 @@ class _Part(BaseModel):
 
 
 class EncoderConfig(_Part):
-    """Which Whisper, and which of its layers (from 1) are averaged. Layers above the last of them are never run."""
+    """Which encoder, and which of its layers (from 1) are averaged. Layers above the last of them are never run."""
 
     name: str
     revision: str | None = None
@@ -106,6 +106,11 @@ class ModelConfig(_Part):
         default=NKO_ALPHABET.symbols, description="what each class writes; the blank is first"
     )
     words: tuple[str, ...] = Field(default=(), description="those of the head's graph, the commonest first")
+    adapter: bool = Field(default=False, description="the folder must hold a LoRA adapter for the encoder")
+    borrows_from: Literal["starter"] | None = Field(
+        default=None,
+        description="the shipped model whose prior and rehearsal recording it uses if it has none",
+    )
     summary: str | None = Field(
         default=None, description="how accurate the model measured, and on what speech"
     )
@@ -131,9 +136,9 @@ class ModelConfig(_Part):
 def read_model_config(path: Path) -> ModelConfig:
     """Read a model's config.json, or raise a `UserError` that names the key at fault."""
     stored = read_json(path)
-    if (version := stored.get("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
+    if (version := stored.get("format_version", FORMAT_VERSION)) not in range(1, FORMAT_VERSION + 1):
         raise UserError(
-            f"{path} has model format {version}. This version reads {FORMAT_VERSION}: upgrade it."
+            f"{path} has model format {version}. This version reads up to {FORMAT_VERSION}: upgrade it."
         )
     try:
         return ModelConfig.model_validate(stored)
@@ -153,6 +158,10 @@ PRESETS = {
     "base": ModelConfig(encoder=EncoderConfig(name="openai/whisper-base", layers=(4, 5))),
     "small": ModelConfig(
         encoder=EncoderConfig(name="openai/whisper-small", layers=(6, 7, 8)), head=HeadConfig(residual=True)
+    ),
+    "w2v-bert": ModelConfig(
+        encoder=EncoderConfig(name="facebook/w2v-bert-2.0", layers=(13, 14, 15), padding_seconds=0),
+        head=HeadConfig(residual=True),
     ),
     "large": ModelConfig(encoder=_LARGE_V3, head=_LARGE_HEAD),
     "paper": ModelConfig(

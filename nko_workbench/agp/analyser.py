@@ -13,6 +13,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
+from nko_workbench.acoustic.hub import model_file
 from nko_workbench.agp.calibration.calibration import Calibration
 from nko_workbench.agp.gate import Logistic, SizeBound, word_features
 from nko_workbench.agp.hypothesis import posteriors_of
@@ -110,8 +111,8 @@ class Analyser:
         elif name:
             judge = load_causal_model(name)
             prior = judge.spelling_prior() if alphabet.script == "latin" else prior
-        if not prior.words and model_folder and (model_folder / PRIOR_FILE).exists():
-            own = Prior.load(model_folder / PRIOR_FILE)
+        if not prior.words and model_folder and (path := model_file(model_folder, PRIOR_FILE)).exists():
+            own = Prior.load(path)
             prior = own if own.covers(alphabet.symbols) else prior
 
         def spell(typed: str) -> str | None:

@@ -37,6 +37,7 @@ from nko_workbench.agp.row import (
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import Alphabet
 from nko_workbench.evidence.spelling import respell, same_language
+from nko_workbench.files import packaged
 from nko_workbench.messages import Message, code_of, joined
 from nko_workbench.settings import Settings
 
@@ -51,8 +52,8 @@ def _find_calibration(
     settings: Settings, model_id: str, model_folder: Path | None, prior_id: str
 ) -> Calibration:
     named = settings.agp.calibration
-    path = Path(named) if named else model_folder and model_folder / CALIBRATION_FILE
-    if path and (named or path.exists()):
+    own = model_folder.glob(CALIBRATION_FILE) if model_folder else ()
+    for path in [Path(named)] if named else [*own, *sorted(packaged("assets").glob("*/calibration*.json"))]:
         calibration = Calibration.load(path)
         if (calibration.model_id, calibration.prior_id) == (model_id, prior_id):
             return calibration

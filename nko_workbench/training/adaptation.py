@@ -15,6 +15,7 @@ from itertools import chain
 from pathlib import Path
 
 from nko_workbench.acoustic.head import Head
+from nko_workbench.acoustic.hub import model_file
 from nko_workbench.acoustic.model import Model, chosen_device
 from nko_workbench.acoustic.recognisers import load_own_model
 from nko_workbench.audio.augmentation import Augmenter
@@ -69,7 +70,7 @@ class Adaptation:
 
 # %% ../../nbs/training/adaptation.ipynb #d38c67ea
 def _rehearsal(model: Model, cache: FeatureCache) -> list[Example]:
-    if not (model.folder and (path := model.folder / REHEARSAL_FILE).exists()):
+    if not (model.folder and (path := model_file(model.folder, REHEARSAL_FILE)).exists()):
         return []
     samples, name, length = read_audio(path), file_hash(path), 4 * SAMPLE_RATE
     pieces = [

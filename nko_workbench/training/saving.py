@@ -13,6 +13,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from nko_workbench.acoustic.hub import SHIPPED_MODELS, model_file, model_folder
 from nko_workbench.acoustic.model import Model
 from nko_workbench.agp.calibration.calibration import CALIBRATION_FILE, Calibration
 from nko_workbench.agp.calibration.folder import build_prior, fit_gate
@@ -96,13 +97,14 @@ def publish(
             cards = [read_text(base / name) for name in ("README.md", "BASE.md") if (base / name).exists()]
             write_text(folder / "BASE.md", "\n".join(cards))
         for name in (PRIOR_FILE, REHEARSAL_FILE):
-            if base and (base / name).exists():
+            # What a shipped model has is stored once, and `borrows_from` in the configuration points to it.
+            if base and (base / name).exists() and base not in map(model_folder, SHIPPED_MODELS):
                 shutil.copyfile(base / name, folder / name)
         lines = [example.text for example in examples]
         words = sum(len(line.split()) for line in lines)
-        if words >= _WORDS_FOR_A_NEW_PRIOR or not (folder / PRIOR_FILE).exists():
+        if words >= _WORDS_FOR_A_NEW_PRIOR or not model_file(folder, PRIOR_FILE).exists():
             build_prior(lines, folder, model.alphabet, model.language)
-        saved = Model.load(folder, settings)
+        saved = Model.load(folder, settings, model.encoder)
         pairs = for_the_gate(islice(held_out, _MOST_CALIBRATION_CLIPS))
         speech = Message("calibration.held_out_speech")
         fit = partial(fit_gate, pairs, folder, saved.model_id, saved.language, speech, settings)

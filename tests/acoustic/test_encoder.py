@@ -4,7 +4,8 @@ import torch
 from transformers import WhisperConfig, WhisperFeatureExtractor, WhisperModel
 
 from nko_workbench.acoustic.config import EncoderConfig
-from nko_workbench.acoustic.encoders.encoder import Encoder, log_mel
+from nko_workbench.acoustic.encoders.encoder import Encoder
+from nko_workbench.acoustic.encoders.whisper import log_mel
 from nko_workbench.acoustic.hub import model_files
 from nko_workbench.audio.reading import SAMPLE_RATE, read_audio
 from nko_workbench.audio.segments import levelled

@@ -20,9 +20,8 @@ from nko_workbench.views.language import language
 def settings(tmp_path, monkeypatch):
     """The starter, with little augmentation and no rehearsal, so that adapting takes seconds."""
     monkeypatch.setattr(adaptation, "_MOST_VERSIONS", 1)
-    shutil.copytree(
-        packaged("assets/starter"), tmp_path / "base", ignore=shutil.ignore_patterns("rehearsal*")
-    )
+    monkeypatch.setattr(adaptation, "REHEARSAL_FILE", "absent.opus")
+    shutil.copytree(packaged("assets/starter"), tmp_path / "base")
     return Settings.load().override({"model.name": tmp_path / "base"})
 
 
