@@ -88,6 +88,7 @@ class Workbench:
                 yield self.checks.apply(journal.take(key))
             elif recognition and (stretch.whole or recognition.row.asr.hypothesis):
                 row = self.decoder.decode(recognition.row, stretch.samples)  # Analyse, correct, spell.
+                row = self.decoder.with_typed(row, stretch.clip) if stretch.whole else row
                 row = self.checks.apply(row, recognition.sound)
                 row = self.translator.translate(row) if self.translator else row
                 if journal is not None:

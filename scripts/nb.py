@@ -75,7 +75,9 @@ def exported(notebooks: list[Path]) -> dict[Path, str]:
         if modules:
             ruff("format", *modules)
         texts = {module.relative_to(folder): module.read_text(encoding="utf-8") for module in modules}
-    return {path.parent / "__init__.py": "" for path in texts if path.parent != Path()} | texts
+    folders = {path.parent for path in texts} - {Path()}
+    bare = (folder for folder in folders if not (ROOT / "nbs" / folder / "__init__.ipynb").exists())
+    return {folder / "__init__.py": "" for folder in bare} | texts
 
 
 def export(notebooks: list[Path]) -> None:

@@ -38,9 +38,9 @@ def _with_decoders(
 
 
 def replay(rows: Iterable[Row], settings: Settings, plugins: Iterable[object] = ()) -> Iterator[Row]:
-    """A row that a person has reviewed stays as it is."""
+    """A row that a person has typed or reviewed stays as it is."""
     for row, decoder in _with_decoders(rows, settings, plugins):
-        yield row if row.provenance.review else decoder.decode(row)
+        yield row if row.provenance.review or row.by_person else decoder.decode(row)
 
 
 def examples(rows: Iterable[Row], settings: Settings) -> Iterator[Example]:

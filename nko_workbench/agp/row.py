@@ -27,6 +27,7 @@ __all__ = [
     "Provenance",
     "Deployment",
     "Word",
+    "Typed",
     "Final",
     "Row",
     "first_problem",
@@ -273,7 +274,7 @@ class Deployment(Record):
     evidence: dict[str, float] = {}
     """The measurements behind these decisions."""
     stage: Literal["raw", "searchable", "reviewed", "tts", "held", "excluded"] = "raw"
-    training_basis: Literal["review", "consensus"] | None = None
+    training_basis: Literal["review", "alignment", "consensus"] | None = None
     duplicate_of: str | None = None
     """The earlier row of the corpus that has the same sound."""
     scene: Scene | None = None
@@ -304,15 +305,28 @@ class Word(Record):
     corrected: bool = False
 
 
+class Typed(Record):
+    """A person's text, from which the row's final text was made."""
+
+    text: str
+    """As it was typed, in either script or both."""
+    source: str = ""
+    """The name of the file that brought it. Empty for a reviewer's, who is named in provenance.review."""
+    agreement: Unit | None = None
+    """One minus the edits a letter between the text and the sound. None where the row has no posteriors."""
+
+
 class Final(Record):
     """The text for readers: phonemic, written and in Latin, with each word's times."""
 
     text: str
-    """The hypothesis with the accepted edits, and nothing else."""
+    """The hypothesis with the accepted edits and nothing else, or the sounds of a person's text."""
     written: str
     latin: str
     translation: str | None = None
     words: tuple[Word, ...] = ()
+    typed: Typed | None = None
+    """None where the text is the machine's."""
 
 
 class Row(Record):
@@ -328,6 +342,12 @@ class Row(Record):
     provenance: Provenance = Provenance()
     deployment: Deployment = Deployment()
     final: Final
+
+    @property
+    def by_person(self) -> bool:
+        """Whether a person typed the text or accepted it."""
+        review = self.provenance.review
+        return self.final.typed is not None or (review is not None and review.decision != "exclude")
 
 
 # %% ../../nbs/agp/row.ipynb #0a5cd252

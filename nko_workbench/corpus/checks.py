@@ -48,7 +48,7 @@ def _code_switch_risk(row: Row) -> float:
 
 
 def _text_evidence(row: Row) -> dict[str, float]:
-    letters = row.final.latin.replace(" ", "")
+    letters = plain_latin(row.final.latin).replace(" ", "")
     return {
         "repetition": round(_repetition(letters), 3),
         "letters_per_second": round(len(letters) / max(row.identity.end - row.identity.start, 0.01), 2),
@@ -108,7 +108,7 @@ class UseChecks:
         if objections["training"]:
             objections["tts"].append(Message("unfit.for_training"))
         fit = {str(use): not reasons for use, reasons in objections.items()}
-        basis = "review" if row.provenance.review else "consensus"
+        basis = "review" if row.provenance.review else "alignment" if row.by_person else "consensus"
         return row.deployment.replace(
             **fit,
             exclusion_reasons=tuple(f"{use}: {reason}" for use in USES for reason in objections[use]),

@@ -10,6 +10,7 @@ __all__ = [
     "has_several_voices",
     "is_excluded",
     "awaits_review",
+    "disagrees_with_sound",
     "audio_faults",
     "register_deployment_gates",
     "discoveries",
@@ -25,6 +26,7 @@ from typing import Literal, get_args
 from nko_workbench.agp.row import Row
 from nko_workbench.corpus.hooks import hookimpl
 from nko_workbench.messages import Message, joined
+from nko_workbench.script.spoken import TAG
 from nko_workbench.settings import Settings
 
 # %% ../../nbs/corpus/rules.ipynb #184df022
@@ -59,7 +61,13 @@ def is_excluded(row: Row) -> bool:
 
 def awaits_review(row: Row, settings: Settings) -> bool:
     """Whether the row may hold another language, and nobody has checked it."""
-    return not row.provenance.review and _over(row, settings, "code_switch_risk")
+    return not (row.provenance.review or row.by_person) and _over(row, settings, "code_switch_risk")
+
+
+def disagrees_with_sound(row: Row, settings: Settings) -> bool:
+    """Whether a text that came with the recording may not be what is said, and nobody has checked it."""
+    typed = row.final.typed
+    return bool(typed and not row.provenance.review and (typed.agreement or 0) < settings.gates.min_agreement)
 
 
 def _doubts_about_speech(row: Row, settings: Settings) -> Iterator[str]:
@@ -113,7 +121,7 @@ def _search(row: Row, settings: Settings) -> Iterator[str]:
 
 
 def _subtitles(row: Row, settings: Settings) -> Iterator[str]:
-    if not row.provenance.review:
+    if not row.by_person:
         yield from _doubts_about_speech(row, settings)
         yield from _doubts_about_text(row, settings)
 
@@ -121,7 +129,9 @@ def _subtitles(row: Row, settings: Settings) -> Iterator[str]:
 def _training(row: Row, settings: Settings) -> Iterator[str]:
     yield from _search(row, settings)
     yield from _doubts_about_speech(row, settings)
-    if not row.provenance.review:
+    if disagrees_with_sound(row, settings):
+        yield Message("unfit.text_disagrees")
+    if not row.by_person:
         yield from _doubts_about_text(row, settings)
         yield from _doubts_about_consensus(row, settings)
         if _over(row, settings, "music_risk"):
@@ -132,10 +142,16 @@ def _training(row: Row, settings: Settings) -> Iterator[str]:
             yield Message("unfit.code_switching")
 
 
+def _tts(row: Row, settings: Settings) -> Iterator[str]:
+    yield from audio_faults(row, settings)
+    if row.final.typed and TAG.search(row.final.written):
+        yield Message("unfit.tagged")
+
+
 @hookimpl
 def register_deployment_gates(register: Callable[[object], None]) -> None:
     """The built-in gate of each use."""
-    for use, objections in zip(USES, (_search, _subtitles, _training, audio_faults), strict=True):
+    for use, objections in zip(USES, (_search, _subtitles, _training, _tts), strict=True):
         register(DeploymentGate(use, use, objections))
 
 
@@ -147,7 +163,7 @@ def discoveries(row: Row) -> list[str]:
 
 def review_priority(row: Row) -> float | None:
     """Higher comes sooner. None keeps a row out of the queue."""
-    if row.provenance.review or not row.deployment.search:
+    if row.provenance.review or not row.deployment.search or (row.by_person and row.deployment.training):
         return None
     # Doubtful text on clean sound teaches most, and a whole phrase more than a word.
     doubt, clean = 1 - row.asr.confidence / 2, row.deployment.speaker_cleanliness or 0

@@ -30,6 +30,10 @@ class Clip:
     language: str | None = None
     extra: Mapping[str, Any] = field(default_factory=dict)
     listed: bool = False
+    typed_in: str = ""
+    """The name of the file that holds `text`, if its row is to keep that text and not only be scored by it."""
+    as_typed: str | None = None
+    """The text in the old spelling, where `text` has been put into the current one."""
 
     @property
     def synthetic(self) -> bool:

@@ -16,7 +16,8 @@ from nko_workbench.agp.hypothesis import recognised_row
 from nko_workbench.agp.row import Identity, Provenance, Row
 from nko_workbench.evidence.posteriors import Posteriors
 from nko_workbench.evidence.spelling import is_manding
-from nko_workbench.pipeline.spelling import spell
+from nko_workbench.manifests import Clip
+from nko_workbench.pipeline.spelling import spell, spell_typed
 from nko_workbench.script.written import Speller
 
 
@@ -43,6 +44,13 @@ class Decoder:
         row = self.governor.decide(row, analysis)
         row = spell(row, analysis, self.speller)
         return _against_reference(row, analysis)
+
+    def with_typed(self, row: Row, clip: Clip) -> Row:
+        """The row with the clip's text in the place of the machine's, if it is a person's to keep."""
+        if not (clip.typed_in and clip.text):
+            return row
+        text, old = clip.as_typed or clip.text, clip.as_typed is not None
+        return row.replace(final=spell_typed(row, text, self.speller, clip.typed_in, old))
 
     def decode_posteriors(
         self, posteriors: Posteriors, identity: Identity, provenance: Provenance, reference: str | None = None

@@ -6,23 +6,54 @@
 __all__ = ["spell", "spell_typed"]
 
 # %% ../../nbs/pipeline/spelling.ipynb #366f9223
+import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nko_workbench.agp.analyser import Analysis
 from nko_workbench.agp.edits import accepted, share_time
-from nko_workbench.agp.row import Correction, Final, Row, State, Word
+from nko_workbench.agp.hypothesis import posteriors_of
+from nko_workbench.agp.row import Correction, Final, Row, State, Typed, Word
+from nko_workbench.evidence.alignment import letters_of, place_words
+from nko_workbench.scoring import align, tidy
 from nko_workbench.script.bridge import to_latin
-from nko_workbench.script.direction import has_nko
+from nko_workbench.script.direction import has_nko, strip_direction
 from nko_workbench.script.latin import close_elisions
 from nko_workbench.script.normal import phonemic, plain_latin
 from nko_workbench.script.notes import looks_old
-from nko_workbench.script.reading import NKO_WORD, Spelling
+from nko_workbench.script.reading import NKO_WORD, Spelling, spelling_of
+from nko_workbench.script.spoken import TAG, outside_tags, spell_numbers, typed_words, without_noise_tags
 from nko_workbench.script.written import Speller
 
 
 # %% ../../nbs/pipeline/spelling.ipynb #625ab2b2
+@lru_cache(maxsize=50_000)
+def _latin(word: str) -> str:
+    return to_latin(word, spelling="phonemic") if has_nko(word) else word
+
+
+def _written(
+    tokens: Sequence[str], speller: Speller | None, spelling: Spelling | None, old: bool = False
+) -> list[tuple[str, str | None]]:
+    """Each token in written N'Ko, with the source of its tones."""
+    if not speller or not tokens:
+        return [(token, "guessed" if has_nko(token) else None) for token in tokens]
+    written = speller.write(" ".join(tokens), spelling, old)
+    forms, sources = written.text.split(" "), written.sources
+    if len(forms) != len(tokens):  # A stray mark or apostrophe can join two words, or vanish.
+        forms = [speller.write(token, spelling, old).text for token in tokens]
+    keys = (form if form in sources else "".join(NKO_WORD.findall(form)) for form in forms)
+    return [
+        (form, sources.get(key, "guessed") if key else None) for form, key in zip(forms, keys, strict=True)
+    ]
+
+
+def _tones(source: str | None) -> dict[str, Any]:
+    return {"tone_source": source, "tones_known": source not in (None, "guessed")}
+
+
+# %% ../../nbs/pipeline/spelling.ipynb #c299833a
 class _Timed(NamedTuple):
     text: str
     start: float
@@ -32,48 +63,6 @@ class _Timed(NamedTuple):
     corrected: bool = False
 
 
-@lru_cache(maxsize=50_000)
-def _latin(word: str) -> str:
-    return to_latin(word, spelling="phonemic") if has_nko(word) else word
-
-
-def _final(text: str, words: Sequence[_Timed | None], speller: Speller | None, typed: bool) -> Final:
-    """One of `words` for each token of the text, or None for a token with no sound."""
-    tokens, old = (close_elisions(text) if typed else text).split(), typed and looks_old(text)
-    spelling: Spelling | None = None if typed else "phonemic"
-    forms, sources = tokens, {}
-    if speller and tokens:
-        written = speller.write(text, spelling, old)
-        forms, sources = written.text.split(" "), written.sources
-        if len(forms) != len(tokens):  # A stray mark or apostrophe can join two words, or vanish.
-            forms = [speller.write(token, spelling, old).text for token in tokens]
-    spelt = []
-    for token, form, word in zip(tokens, forms, words, strict=True):
-        if word is None:
-            continue
-        source = (
-            sources.get("".join(NKO_WORD.findall(form)) if typed else form, "guessed")
-            if has_nko(form)
-            else None
-        )
-        latin = plain_latin(word.text, spelling="phonemic") if typed else _latin(word.text)
-        if typed and has_nko(token):
-            form, source = token, "input"
-        elif typed:
-            latin = plain_latin(token, old_spelling=old)
-        known = source not in (None, "guessed")
-        spelt.append(Word(**word._asdict(), latin=latin, written=form, tones_known=known, tone_source=source))
-    return Final(
-        text=" ".join(word.text for word in spelt),
-        written=text if typed and has_nko(text) else " ".join(filter(None, forms)),
-        latin=plain_latin(text, old_spelling=old)
-        if typed
-        else " ".join(filter(None, (w.latin for w in spelt))),
-        words=tuple(spelt),
-    )
-
-
-# %% ../../nbs/pipeline/spelling.ipynb #c299833a
 def _new_words(edit: Correction, analysis: Analysis) -> list[_Timed]:
     old, new, words = analysis.spans[edit.spans[0] : edit.spans[-1] + 1], edit.after.split(), []
     times = [(span.start, span.end) for span in old]
@@ -99,20 +88,129 @@ def spell(row: Row, analysis: Analysis | None, speller: Speller | None) -> Row:
                 *([] for _ in edit.spans[1:]),
             ]
     words = [word for place in places for word in place]
-    final = _final(" ".join(word.text for word in words), words, speller, typed=False)
+    forms = _written([word.text for word in words], speller, "phonemic")
+    spelt = tuple(
+        Word(**word._asdict(), latin=_latin(word.text), written=form, **_tones(source))
+        for word, (form, source) in zip(words, forms, strict=True)
+    )
+    final = Final(
+        text=" ".join(word.text for word in spelt),
+        written=" ".join(word.written for word in spelt if word.written),
+        latin=" ".join(word.latin for word in spelt if word.latin),
+        words=spelt,
+    )
     same = final.text == row.final.text and row.final.translation
     return row.replace(final=final.replace(translation=row.final.translation) if same else final)
 
 
-def spell_typed(row: Row, text: str, speller: Speller) -> Final:
-    """A person's text for this row, in either script. Its words share the times of the row's own."""
-    old = looks_old(text)
-    sounds = [phonemic(token, old_spelling=old) for token in close_elisions(text).split()]
-    spoken, in_context = [*filter(None, sounds)], phonemic(text, old_spelling=old).split()
-    spoken = in_context if len(in_context) == len(spoken) else spoken
+# %% ../../nbs/pipeline/spelling.ipynb #5eca8438
+_LATIN_LETTER = re.compile(r"[^\W\d_\u07c0-\u07ff]")
+_HIDDEN = "\ue000"  # Stands in for a tag, or for a space inside a number, while the speller works.
+_KEPT_FROM_SPELLER = re.compile(f"{TAG.pattern}|(?<=\\d)\\s(?=\\d)|{_HIDDEN}")
+
+
+class _Spelt(NamedTuple):
+    typed: str
+    text: str
+    latin: str
+    written: str
+    source: str | None
+
+
+def _typed_forms(tokens: list[str], speller: Speller | None, old: bool) -> list[_Spelt]:
+    whole = " ".join(tokens)
+    spelling, in_nko = spelling_of(whole), has_nko(whole)
+    hidden = [close_elisions(_KEPT_FROM_SPELLER.sub(_HIDDEN, token)) for token in tokens]
+
+    def sounds(part: str) -> str:
+        if not speller:
+            return f" {plain_latin(part)} "
+        return f" {phonemic(spell_numbers(part), spelling=spelling, old_spelling=old)} "
+
+    def in_latin(part: str) -> str:
+        return plain_latin(part, spelling=spelling) if NKO_WORD.search(part) else to_latin(part)
+
+    spelt = []
+    for token, bare, (form, source) in zip(tokens, hidden, _written(hidden, speller, None, old), strict=True):
+        for kept in _KEPT_FROM_SPELLER.findall(token):
+            form = form.replace(_HIDDEN, kept, 1)
+        if in_nko and not _LATIN_LETTER.search(bare):
+            form, source = token, source and "input"
+        text = tidy(outside_tags(sounds, without_noise_tags(token)))
+        spelt.append(
+            _Spelt(token, text, outside_tags(in_latin, token) if has_nko(token) else token, form, source)
+        )
+    return spelt
+
+
+# %% ../../nbs/pipeline/spelling.ipynb #36498bbd
+def _letters(latin: str) -> str:
+    return re.sub("[^\\w\u0300-\u036f]", "", tidy(latin).lower())
+
+
+def _kept(new: _Spelt, old: Word) -> _Spelt:
+    if new.typed in (old.written, old.latin):
+        return _Spelt(new.typed, old.text, old.latin, old.written, old.tone_source)
+    if has_nko(new.typed):
+        return new._replace(latin=old.latin)
+    letters = NKO_WORD.findall(old.written)
+    if _letters(new.typed) != _letters(old.latin) or len(letters) != len(NKO_WORD.findall(new.written)):
+        return new
+    # Only capitals or punctuation have changed.
+    return new._replace(written=NKO_WORD.sub(lambda _: letters.pop(0), new.written), source=old.tone_source)
+
+
+def _with_untouched(spelt: list[_Spelt], earlier: Sequence[Word]) -> list[_Spelt]:
+    known = {form: word.text for word in earlier for form in (word.latin, word.written)}
+    spelt = list(spelt)
+    for block in align([word.text for word in earlier], [known.get(new.typed, new.text) for new in spelt]):
+        if block.kind == "equal":
+            spelt[block.hypothesis] = map(_kept, spelt[block.hypothesis], earlier[block.reference])
+    return spelt
+
+
+# %% ../../nbs/pipeline/spelling.ipynb #c231ecb3
+def _word_times(row: Row, texts: list[str]) -> tuple[list[tuple[float, float]], float | None]:
+    """By alignment, with the agreement. With nothing to align with, words share the time by their lengths."""
+    start, end = row.identity.start, row.identity.end
+    agreement = 0.0 if row.asr.posteriors and not row.asr.hypothesis else None
+    if posteriors := posteriors_of(row):
+        anything = [len(posteriors.alphabet.symbols)]
+        words = [letters_of(text, posteriors.alphabet) or anything for text in texts]
+        times, agreement = place_words(posteriors, words)
+        if end <= start or start + times[-1][0] < end:
+            limit = end if end > start else float("inf")
+            return [(start + first, min(start + last, limit)) for first, last in times], agreement
     stretches = [(len(word.text), word.start, word.end) for word in row.final.words]
-    times = share_time(spoken, stretches or [(1, row.identity.start, row.identity.end)])
-    words = (
-        _Timed(word, round(start, 3), round(end, 3)) for word, (start, end) in zip(spoken, times, strict=True)
+    return share_time(texts, stretches or [(1, start, end)]), agreement
+
+
+def spell_typed(
+    row: Row, text: str, speller: Speller | None, source: str = "", old_spelling: bool | None = None
+) -> Final:
+    """A person's text for this row, in either script or both, with its words timed by the row's posteriors.
+
+    `source` names the file that brought the text. Without one, it corrects the row's text, whose untouched words stay
+    as they were. `old_spelling` is guessed if it is not given. With no speller, nothing is put into N'Ko.
+    """
+    old = bool(speller) and (looks_old(text) if old_spelling is None else old_spelling)
+    spelt = _typed_forms(typed_words(strip_direction(text)), speller, old)
+    spelt = spelt if source else _with_untouched(spelt, row.final.words)
+    spoken = [each for each in spelt if each.text]
+    times, agreement = _word_times(row, [each.text for each in spoken]) if spoken else ([], None)
+    words = tuple(
+        Word(
+            **_Timed(each.text, round(start, 3), round(end, 3))._asdict(),
+            latin=each.latin,
+            written=each.written,
+            **_tones(each.source),
+        )
+        for each, (start, end) in zip(spoken, times, strict=True)
     )
-    return _final(text, [next(words) if sound else None for sound in sounds], speller, typed=True)
+    return Final(
+        text=" ".join(word.text for word in words),
+        written=" ".join(each.written for each in spelt if each.written),
+        latin=" ".join(each.latin for each in spelt if each.latin),
+        words=words,
+        typed=Typed(text=text, source=source, agreement=agreement),
+    )

@@ -37,7 +37,9 @@ def looks_old(text: str) -> bool:
     if _NEW_LETTER.search(text):
         return False
     words = _decomposed(text.split())
-    return not _OTHER_TONE.search(words) and len(_OLD_VOWEL.findall(words)) > 1
+    if _OTHER_TONE.search(words) or not _OLD_VOWEL.search(words):
+        return False
+    return len(re.findall("[aeiou]", words)) > 1  # Someone who marks tones marks more than one.
 
 
 def _either_spelling(words: str) -> set[str]:

@@ -49,7 +49,7 @@ def recording_name(row: Row) -> str:
 # %% ../../nbs/views/words.ipynb #f774b9cb
 def mark_of(row: Row, word: Word | None) -> Literal["doubtful", "new", "corrected"] | None:
     """What a person has accepted or typed is no longer in doubt."""
-    if word is None or (row.provenance.review and row.provenance.review.decision != "exclude"):
+    if word is None or row.by_person:
         return None
     if word.corrected:
         return "corrected"

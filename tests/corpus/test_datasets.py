@@ -15,7 +15,7 @@ from nko_workbench.corpus.splits import SPLITS, Item, assign_splits
 from nko_workbench.errors import UserError
 from nko_workbench.manifests import read_manifest
 
-TYPED = 'ߖߌ߫ | "ߛߏ߫" <b>'
+TYPED = 'ߖߌ߫ | "ߛߏ߫" <'
 
 
 @pytest.fixture
@@ -83,7 +83,7 @@ def test_ljspeech_has_only_clean_rows(filled, tmp_path):
     with (folder / "metadata.csv").open(encoding="utf-8") as file:
         lines = {name: written for name, written, _ in csv.reader(file, delimiter="|")}
     assert len(lines) == 19 and file_stem("agreed/3") not in lines
-    assert lines["raw0"] == "ߖߌ߫ ߛߏ߫ <b>"
+    assert lines["raw0"] == "ߖߌ߫ ߛߏ߫ <"
     assert {path.stem for path in (folder / "wavs").iterdir()} == set(lines)
 
 

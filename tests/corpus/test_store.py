@@ -41,6 +41,7 @@ def test_events_cannot_be_changed(corpus):
     ("typed", "latin"),
     [
         ("mògò bè sèbèn kè", "mɔgɔ bɛ sɛbɛn kɛ"),
+        ("muso bè so", "muso bɛ so"),
         ("den kelen bɛ so kɔnɔ", "den kelen bɛ so kɔnɔ"),
         ("Den ye k' a fɔ : muso nana !", "den ye k'a fɔ muso nana"),
     ],
@@ -48,8 +49,8 @@ def test_events_cannot_be_changed(corpus):
 def test_a_latin_correction_is_stored_as_its_preview_shows_it(corpus, typed, latin):
     put(corpus, "1.wav", [make_row()])
     final = edit(corpus, "a", typed).final
-    assert (final.latin, final.written) == (latin, converted(typed, corpus.settings).text)
-    assert [word.latin for word in final.words] == latin.split()
+    assert (final.latin, final.written) == (typed, converted(typed, corpus.settings).text)
+    assert final.text == phonemic(latin)
     assert all(word.written in final.written.split() for word in final.words)
     assert final.words[0].tone_source == "bambara"
 
