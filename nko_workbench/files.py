@@ -5,10 +5,15 @@
 # %% auto #0
 __all__ = [
     "MAX_CHARACTERS",
+    "user_path",
+    "output_path",
     "open_text",
     "read_text",
     "read_json",
+    "drafting",
     "is_device",
+    "same_content",
+    "numbered_names",
     "replacing",
     "writing",
     "write_text",
@@ -19,12 +24,17 @@ __all__ = [
 ]
 
 # %% ../nbs/files.ipynb #7bea2afe
+import filecmp
 import json
+import logging
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from itertools import count
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -33,13 +43,26 @@ from nko_workbench.messages import Message
 
 # %% ../nbs/files.ipynb #851e8619
 MAX_CHARACTERS = 200_000_000
+_log = logging.getLogger(__name__)
+
+
+def user_path(path: Path | str) -> Path:
+    """A path as a person gives it, where `~` is the home folder."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - Path's own raises on a name such as ~take2.wav.
+
+
+def output_path(path: Path | str) -> Path:
+    """The same for an output. A name that ends in a slash is a folder, which is made now."""
+    if str(path).endswith(("/", os.sep)):
+        user_path(path).mkdir(parents=True, exist_ok=True)
+    return user_path(path)
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[TextIO]:
+def open_text(path: Path | str) -> Iterator[TextIO]:
     """A UTF-8 file, with or without a byte-order mark, with any line ending."""
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with user_path(path).open(encoding="utf-8-sig") as file:
             yield file
     except UnicodeDecodeError:
         raise UserError(Message("file.not_utf8", path=path)) from None
@@ -47,11 +70,13 @@ def open_text(path: Path) -> Iterator[TextIO]:
         raise UserError(Message("file.unreadable", path=path, cause=error.strerror)) from None
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path | str) -> str:
     """The whole of a UTF-8 file, or a `UserError` if it is unreadable or too large."""
     with open_text(path) as file:
         text = file.read(8192)  # A recording that was named by mistake fails here, before it is all read.
         text += file.read(MAX_CHARACTERS + 1 - len(text))
+    if "\0" in text:  # As in UTF-16 with no byte-order mark, which can be valid UTF-8 too.
+        raise UserError(Message("file.not_utf8", path=path))
     if len(text) > MAX_CHARACTERS:
         raise UserError(f"{path} is over the limit of {MAX_CHARACTERS:,} characters. Split it.")
     return text
@@ -66,41 +91,143 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 # %% ../nbs/files.ipynb #56694afa
+_DRAFT = re.compile(r"\.[0-9a-f]{8}\.part\b")
+
+
+def _delete(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)
+
+
+@contextmanager
+def _locked(stem: Path, wait: bool) -> Iterator[None]:
+    from filelock import FileLock  # It would add a third to the time that `nko --help` takes.
+
+    lock = Path(f"{stem}-lock")
+    held = FileLock(lock).acquire(blocking=wait)
+    try:
+        with held:
+            yield
+    finally:
+        with suppress(OSError):
+            lock.unlink()
+
+
+@lru_cache(maxsize=1024)  # Once for a folder, however many files go into it.
+def _clear_abandoned_drafts(folder: Path) -> None:
+    for path in folder.glob(".*.part*"):
+        if stem := _DRAFT.match(path.name):
+            with suppress(OSError), _locked(folder / stem[0], wait=False):
+                if not path.name.endswith("-lock"):
+                    _delete(path)
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[Path]:
+    """Yield a hidden name beside `path`. Whatever is still under that name when the block ends is deleted."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not os.access(path.parent, os.W_OK):
+        raise UserError(Message("file.unwritable", folder=path.parent))
+    _clear_abandoned_drafts(path.parent)
+    stem = path.with_name(f".{secrets.token_hex(4)}.part")
+    draft = Path(f"{stem}{path.suffix}")
+    with _locked(stem, wait=True):
+        try:
+            yield draft
+        finally:
+            _delete(draft)
+
+
+# %% ../nbs/files.ipynb #f242a2e0
 def is_device(path: Path) -> bool:
     """A pipe or a device such as /dev/null, which must be written to and not replaced."""
     return path.exists() and not (path.is_file() or path.is_dir())
 
 
+def same_content(one: Path, other: Path) -> bool:
+    """Whether both are files, with the same bytes."""
+    filecmp.clear_cache()
+    return one.is_file() and other.is_file() and filecmp.cmp(one, other, shallow=False)
+
+
+def numbered_names(path: Path, label: str = "") -> Iterator[Path]:
+    """`radio.srt`, `radio-2.srt` and so on, with the label after `radio`."""
+    room = 240 - len(os.fsencode(label + path.suffix))  # A name may have 255 bytes.
+    stem = os.fsencode(path.stem)[:room].decode(errors="ignore") + label
+    return (path.with_name(f"{stem}{f'-{n}' if n > 1 else ''}{path.suffix}") for n in count(1))
+
+
+def _back_up(path: Path) -> Path:
+    names = numbered_names(path, ".backup")
+    while not same_content(backup := next(names), path):
+        with suppress(FileExistsError):
+            backup.touch(exist_ok=False)  # The name is ours, even if another run is looking for one.
+            try:
+                return path.replace(backup)
+            except OSError:
+                backup.unlink()
+                raise
+    return backup
+
+
+def _put_folder(draft: Path, path: Path) -> None:
+    if path.is_dir() and not any(path.iterdir()):
+        if os.path.ismount(path) or path.samefile(Path()):
+            for part in list(draft.iterdir()):
+                (shutil.copytree if part.is_dir() else shutil.copy2)(part, path / part.name)
+            return
+        shutil.copymode(path, draft)
+        path.rmdir()  # Windows renames no folder onto another, even an empty one.
+    draft.rename(path)
+
+
+def _put_file(draft: Path, path: Path, backup: bool) -> None:
+    if path.is_file():
+        shutil.copymode(path, draft)
+        if backup and path.stat().st_size and not same_content(draft, path):
+            _log.warning(Message("file.backed_up", path=path, backup=_back_up(path).name))
+    draft.replace(path)
+
+
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a name at which to make a file or a new folder, which becomes `path` if the block succeeds."""
-    if is_device(path):
+def replacing(path: Path | str, backup: bool = True) -> Iterator[Path]:
+    """Yield a name at which to make a file or a new folder, which becomes `path` if the block succeeds.
+
+    A file with other content is kept as `NAME.backup.SUFFIX`. `backup=False` is for caches and a run's own records.
+    """
+    if is_device(path := user_path(path)):
         yield path
         return
     path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{secrets.token_hex(4)}.part{path.suffix}")
-    try:
+    with drafting(path) as draft:
         yield draft
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        draft.unlink(missing_ok=True)
+        finished = draft.with_name(draft.name.replace(".part", ".done", 1)[1:])
+        draft.rename(finished)  # From here on nothing deletes it.
+    try:
+        if finished.is_dir():
+            _put_folder(finished, path)
+        else:
+            _put_file(finished, path, backup)
+    except OSError as error:
+        with suppress(OSError):
+            finished = finished.rename(next(n for n in numbered_names(path, ".new") if not n.exists()))
+        raise UserError(Message("file.kept_aside", path=path, cause=error.strerror, kept=finished)) from None
+    _delete(finished)
 
 
 @contextmanager
-def writing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+def writing(path: Path | str, encoding: str = "utf-8", backup: bool = True) -> Iterator[TextIO]:
     """A text file to write to, which becomes `path` if the block succeeds. Line endings are left as given."""
-    with replacing(path) as draft, draft.open("w", encoding=encoding, newline="") as file:
+    if user_path(path).is_dir():
+        raise UserError(Message("file.is_folder", path=path))
+    with replacing(path, backup) as draft, draft.open("w", encoding=encoding, newline="") as file:
         yield file
 
 
-def write_text(path: Path, text: str) -> None:
+def write_text(path: Path | str, text: str, backup: bool = True) -> None:
     """Write a UTF-8 file, whole or not at all."""
-    with writing(path) as file:
+    with writing(path, backup=backup) as file:
         file.write(text)
 
 
@@ -119,7 +246,7 @@ def refuse_overwrite(output: Path | None, inputs: Iterable[Path]) -> None:
         raise UserError(f"{output} is also an input. Choose another name for the output.")
 
 
-# %% ../nbs/files.ipynb #f242a2e0
+# %% ../nbs/files.ipynb #ae87d74a
 def cache_folder(name: str) -> Path:
     """A private folder of this name in the user's cache, made if need be."""
     root = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"

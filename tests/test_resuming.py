@@ -63,7 +63,7 @@ def test_ctrl_c_keeps_the_rows_and_the_same_command_goes_on(hearing, workbench, 
 
     hearing.most = 4
     assert transcribe(episodes, "-o", output) == 0
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["episodes", "rows.jsonl"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["episodes", "rows.backup.jsonl", "rows.jsonl"]
     hearing.most = 99
     resumed, unbroken = Rows.load(output), workbench.transcribe(episodes)
     assert resumed[:3] == kept

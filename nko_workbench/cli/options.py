@@ -32,7 +32,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nko_workbench.errors import UserError
-from nko_workbench.files import refuse_overwrite, writing
+from nko_workbench.files import output_path, refuse_overwrite, writing
 
 if TYPE_CHECKING:
     from nko_workbench.settings import Settings
@@ -44,7 +44,12 @@ SettingsFile = Annotated[
 Model = Annotated[
     str | None, typer.Option("--model", help="A model folder or a Hugging Face name. Default: the starter.")
 ]
-Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write here, not to standard output.")]
+Output = Annotated[
+    Path | None,
+    typer.Option(
+        "--output", "-o", parser=output_path, metavar="PATH", help="Write here, not to standard output."
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Translate = Annotated[str | None, typer.Option(metavar="MODEL", help="A Hugging Face translation model.")]
 TranslateTo = Annotated[str | None, typer.Option(metavar="LANGUAGE", help="Such as en. Default: fr.")]

@@ -7,15 +7,23 @@ __all__ = ["FORMATS", "Format", "format_for", "check_destination", "render", "sa
 
 # %% ../../nbs/formats/saving.ipynb #c15bd464
 import logging
-import tempfile
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, count, groupby
+from itertools import chain, groupby
 from pathlib import Path
 
 from nko_workbench.agp.row import Asr, Row
 from nko_workbench.errors import UserError
-from nko_workbench.files import refuse_overwrite, writing
+from nko_workbench.files import (
+    drafting,
+    numbered_names,
+    output_path,
+    refuse_overwrite,
+    replacing,
+    same_content,
+    writing,
+)
 from nko_workbench.formats.elan import eaf
 from nko_workbench.formats.html import report
 from nko_workbench.formats.subtitles import srt, vtt
@@ -122,42 +130,53 @@ def _runs(rows: Iterable[Row]) -> Iterator[tuple[str, Iterable[Row]]]:
     return groupby(rows, lambda row: row.identity.source)
 
 
-def _free_path(source: str, folder: Path, suffix: str) -> Path:
-    """A file that the user did not name must not replace one, which may be a manifest or hand-corrected."""
-    stem = Path(source).stem or "recording"
-    paths = (folder / f"{stem}{f'-{number}' if number > 1 else ''}{suffix}" for number in count(1))
-    path = next(path for path in paths if not path.exists())
-    if path.stem != stem:
-        _log.warning("%s exists, so the rows of %s go to %s.", stem + suffix, source, path.name)
+def _is_copy(path: Path, draft: Path) -> bool:
+    if draft.suffix == ".eaf" and path.is_file():  # It states when it was written.
+        return (
+            len({re.sub(rb' DATE="[^"]*"', b"", each.read_bytes(), count=1) for each in (path, draft)}) == 1
+        )
+    return same_content(path, draft)
+
+
+def _place(draft: Path, source: str, folder: Path, taken: set[Path]) -> Path:
+    """A file that the user did not name must not replace one, which may be a manifest or hand-corrected.
+
+    One with the same content is ours, from an earlier run, so a second run makes no duplicate.
+    """
+    wanted = folder / f"{Path(source).stem or 'recording'}{draft.suffix}"
+    names = (path for path in numbered_names(wanted) if path not in taken)
+    path = next(path for path in names if not path.exists() or _is_copy(path, draft))
+    if path != wanted:
+        _log.warning("%s exists, so the rows of %s go to %s.", wanted.name, source, path.name)
+    if not path.exists():
+        with replacing(path) as last:
+            draft.rename(last)
+    taken.add(path)
     return path
 
 
 def _write_each(runs: Iterable[tuple[str, Iterable[Row]]], folder: Path, format: str) -> list[Path]:
-    """Each file is written as its recording ends, and again at the end if a manifest came back to it."""
-    paths: dict[str, Path] = {}
-    revisited: set[Path] = set()
-    with tempfile.TemporaryDirectory() as waiting:  # Many hours of rows would fill the memory.
-
-        def write(path: Path) -> Path:
-            with Path(waiting, path.name).open("rb") as lines:
-                return _write(map(Row.model_validate_json, lines), path, format)
-
+    """No file is written before the last row has come, as a manifest may go back to any recording."""
+    kept: dict[str, Path] = {}
+    written, taken = [], set[Path]()
+    with drafting(folder / "rows") as waiting:  # Many hours of rows would fill the memory.
+        waiting.mkdir(0o700)
         for source, run in runs:
-            path = paths.get(source) or _free_path(source, folder, FORMATS[format].suffix)
-            with Path(waiting, path.name).open("a", encoding="utf-8") as file:
+            with kept.setdefault(source, waiting / str(len(kept))).open("a", encoding="utf-8") as file:
                 file.writelines(FORMATS["jsonl"].write(run))
-            if source in paths:
-                revisited.add(path)
-            else:
-                paths[source] = write(path)
-        for path in revisited:
-            write(path)
-    return list(paths.values())
+        for source, rows in kept.items():
+            with rows.open("rb") as lines:
+                draft = rows.with_suffix(FORMATS[format].suffix)
+                _write(map(Row.model_validate_json, lines), draft, format)
+            written.append(_place(draft, source, folder, taken))
+            rows.unlink()
+    return written
 
 
 def save(rows: Iterable[Row], path: Path | str, format: str | None = None) -> list[Path]:
     """Write atomically, and return the files. A folder gets one for each recording."""
-    path, format = Path(path), format_for(path, format)
+    path = output_path(path)
+    format = format_for(path, format)
     rows = _lightened(rows, format)
     if path.is_dir():
         return _write_each(_runs(rows), path, format)

@@ -73,11 +73,15 @@ def synthesise(
             haste = chance.uniform(0, 0.3) if alone else chance.uniform(0.2, 1)
             speed = chance.uniform(0.75, 1.05) + 0.35 * haste
             voice, samples = synthesiser.say(pronounce(text, haste, chance), speed, chance)
-            with replacing(clip) as draft:
+            with replacing(clip, backup=False) as draft:
                 draft.write_bytes(encode_audio(samples * (0.7 / max(abs(samples).max(), 1e-3))))
             line = {"id": f"{folder.name}-{number:05}", "audio_filepath": clip.name, "text": text}
             details = {"duration": len(samples) / SAMPLE_RATE, "speaker": voice, "language": "bam"}
-            write_text(record, json.dumps(line | details | {"synthetic": True}, ensure_ascii=False) + "\n")
+            write_text(
+                record,
+                json.dumps(line | details | {"synthetic": True}, ensure_ascii=False) + "\n",
+                backup=False,
+            )
         lines.append(record.read_text(encoding="utf-8"))
-    write_text(folder / "manifest.jsonl", "".join(lines))
+    write_text(folder / "manifest.jsonl", "".join(lines), backup=False)
     return folder / "manifest.jsonl"

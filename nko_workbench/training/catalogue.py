@@ -148,7 +148,7 @@ def _fetched(
         clip = Clip(folder / split / f"{number:06}.flac", f"{split}-{number:06}", row[hub.text_column])
         try:
             if not clip.path.exists():
-                with replacing(clip.path) as draft:
+                with replacing(clip.path, backup=False) as draft:
                     draft.write_bytes(row["audio"]["bytes"] or b"")
                     draft.write_bytes(encode_audio(read_audio(draft), "flac"))
             seconds = len(read_audio(clip.path)) / SAMPLE_RATE

@@ -64,7 +64,7 @@ class Progress:
         tensors = dict(self._weights.state_dict())
         for index, state in self.optimiser.state_dict()["state"].items():
             tensors |= {f"optimiser.{index}.{name}": value for name, value in state.items()}
-        with replacing(path) as draft:
+        with replacing(path, backup=False) as draft:
             save_file(tensors, draft, {"history": json.dumps(self.history), "steps": str(self.steps)})
 
     def load(self, path: Path) -> None:

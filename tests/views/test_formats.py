@@ -327,4 +327,4 @@ class TestSaving:
             with pytest.raises(KeyboardInterrupt):
                 save(rows(), path)
         kept = {path.name: path.read_text(encoding="utf-8") for path in tmp_path.iterdir()}
-        assert kept == {"all.txt": "earlier", "one.txt": f"{GOING}\n"}
+        assert kept == {"all.txt": "earlier"}

@@ -61,7 +61,7 @@ def _write_report(study: Study) -> Path:
     results, names = study.folder / RESULTS, [name for name in NOTEBOOKS if _executed(study, name).exists()]
     starts = [read_json(path) for path in sorted((study.folder / "starts").glob("[!.]*.json"))]
     record = {"inputs": study.pinned(), "starts": starts}
-    write_text(results / "run.json", json.dumps(record, indent=1, ensure_ascii=False) + "\n")
+    write_text(results / "run.json", json.dumps(record, indent=1, ensure_ascii=False) + "\n", backup=False)
     claims = {name: pd.read_csv(results / "tables" / f"{name}-claims.csv") for name in names}
     template = read_text(packaged("assets/paper.html"))
     page = Environment(autoescape=True, trim_blocks=True).from_string(template)
@@ -74,7 +74,7 @@ def _write_report(study: Study) -> Path:
         draws=DRAWS,
         **record,
     )
-    write_text(path := results / "report.html", html + "\n")
+    write_text(path := results / "report.html", html + "\n", backup=False)
     return path
 
 
@@ -115,12 +115,12 @@ def run_paper(study: Study, names: Sequence[str]) -> Path:
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # It would repeat what the kernel logs.
     # A kernel has no use for tqdm's widgets, and its workers are stopped with it.
     os.environ.setdefault("PYTHONWARNINGS", "ignore:IProgress,ignore:resource_tracker")
-    write_text(path, json.dumps(start))
+    write_text(path, json.dumps(start), backup=False)
     for name in names:
         _log.info("Running %s.", name)
         began = time.monotonic()
         _execute(study, name)
         minutes[name] = round((time.monotonic() - began) / 60, 1)
-        write_text(path, json.dumps(start))
+        write_text(path, json.dumps(start), backup=False)
         report = _write_report(study)
     return report

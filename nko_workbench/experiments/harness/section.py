@@ -118,15 +118,19 @@ class Section:
         if ARCHIVED in table:
             caption += f" Archived figures: {_ARCHIVE['credit']}."
         shown, files = table.map(_shown), [self._path("tables", name, suffix) for suffix in (".csv", ".tex")]
-        write_text(files[0], _expanded(table).to_csv(index=False, float_format="%.3f", lineterminator="\n"))
-        write_text(files[1], f"% {caption}\n{shown.to_latex(index=False, escape=True)}")
+        write_text(
+            files[0],
+            _expanded(table).to_csv(index=False, float_format="%.3f", lineterminator="\n"),
+            backup=False,
+        )
+        write_text(files[1], f"% {caption}\n{shown.to_latex(index=False, escape=True)}", backup=False)
         self._show(shown.to_html(index=False, border=0), caption, files)
         return table
 
     def figure(self, name: str, caption: str, chart: alt.TopLevelMixin) -> None:
         """Show a chart, and save it as PDF."""
         drawing, file = chart.to_dict(), self._path("figures", name, ".pdf")
-        with replacing(file) as draft:
+        with replacing(file, backup=False) as draft:
             draft.write_bytes(vl_convert.vegalite_to_pdf(drawing))
         picture = data_url(vl_convert.vegalite_to_svg(drawing).encode(), "image/svg+xml")
         self._show(f'<img src="{picture}" alt="{escape(caption)}">', caption, [file])

@@ -42,7 +42,7 @@ def _work(job: Callable[["Study", _Cell], object], study: "Study", cell: _Cell) 
 
 
 def _keep(job: Callable[..., pd.DataFrame], cells: Mapping[Path, object], study: "Study", path: Path) -> None:
-    with replacing(path) as draft:
+    with replacing(path, backup=False) as draft:
         job(study, cells[path]).to_json(draft, orient="records", lines=True, force_ascii=False)
 
 
