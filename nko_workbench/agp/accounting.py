@@ -125,7 +125,7 @@ class Scored:
         row = self.row
         texts = [row.asr.hypothesis, edited(self.words, accepted(row.corrections))]
         # Another system's text may have capitals, tones and punctuation.
-        spell = tidy if row.asr.posteriors else lambda text: respell(text, alphabet_of(row))
+        spell = tidy if row.asr.posteriors else lambda text: respell(text, alphabet_of(row), recognised=True)
         spelt = {text: spell(text) for text in set(texts)}
         return row.asr.reference or "", *(spelt[text] for text in texts)
 

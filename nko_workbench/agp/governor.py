@@ -220,9 +220,8 @@ class _SecondOpinion:
 
     def __call__(self) -> str:
         if self.given is None:
-            self.given = respell(
-                self.governor.second_recogniser.text(self.audio), self.governor.analyser.alphabet
-            )
+            text = self.governor.second_recogniser.text(self.audio)
+            self.given = respell(text, self.governor.analyser.alphabet, recognised=True)
         return self.given
 
 

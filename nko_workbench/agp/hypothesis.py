@@ -39,7 +39,7 @@ def bare_row(
             spelt = respell(reference, alphabet)
         else:
             spelt = as_spoken(reference, alphabet, provenance.language)
-        heard = asr.hypothesis if asr.posteriors else respell(asr.hypothesis, alphabet)
+        heard = asr.hypothesis if asr.posteriors else respell(asr.hypothesis, alphabet, recognised=True)
         marks = {"reference": spelt, "edits": edit_distance(spelt, heard), "reference_chars": len(spelt)}
         asr = asr.replace(**marks)
         provenance = provenance.model_copy(update={"normalised_forms": {reference: spelt}})

@@ -73,7 +73,7 @@ def translit(
     ] = None,
     spelling: Annotated[
         Literal["phonemic", "written"] | None,
-        typer.Option(help="How N'Ko input is spelled. Default: its marks decide."),
+        typer.Option(help="How N'Ko input is spelled. Default: written, unless its words show otherwise."),
     ] = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="For each line, the alignment or the source of each word's tones.")

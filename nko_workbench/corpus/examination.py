@@ -26,6 +26,7 @@ from nko_workbench.manifests import Clip
 from nko_workbench.pipeline.made_with import made_with
 from nko_workbench.scoring import edit_distance
 from nko_workbench.script.normal import phonemic
+from nko_workbench.script.reading import recognised_spelling
 from nko_workbench.settings import Settings
 
 
@@ -50,7 +51,7 @@ def entry_for(row: Row, samples: Samples) -> Entry:
 
 def _agreement(ours: str, theirs: str) -> float:
     """One minus the edits between two texts over the longer's length, both bridged to phonemic N'Ko."""
-    ours, theirs = phonemic(ours, spelling="phonemic"), phonemic(theirs)
+    ours, theirs = phonemic(ours, spelling="phonemic"), phonemic(theirs, spelling=recognised_spelling(theirs))
     return 1 - edit_distance(ours, theirs) / max(len(ours), len(theirs)) if ours and theirs else 0.0
 
 

@@ -8,6 +8,7 @@ __all__ = ["is_manding", "same_language", "respell", "as_spoken"]
 # %% ../../nbs/evidence/spelling.ipynb #366f9223
 from nko_workbench.evidence.posteriors import Alphabet
 from nko_workbench.script.normal import phonemic, plain_latin
+from nko_workbench.script.reading import recognised_spelling, spelling_of
 from nko_workbench.script.spoken import spell_numbers, without_noise_tags
 
 # %% ../../nbs/evidence/spelling.ipynb #7b2602c4
@@ -29,12 +30,16 @@ def same_language(one: str | None, other: str | None) -> bool:
     return is_manding(one) == is_manding(other) and (is_manding(one) or one[:2].lower() == other[:2].lower())
 
 
-def respell(text: str, alphabet: Alphabet) -> str:
-    """The text as plain words and single spaces, in the script and the case of this alphabet."""
+def respell(text: str, alphabet: Alphabet, recognised: bool = False) -> str:
+    """The text as plain words and single spaces, in the script and the case of this alphabet.
+
+    `recognised` says that a recogniser wrote it, so that N'Ko with no tones is read letter by letter.
+    """
+    spelling = recognised_spelling(text) if recognised else spelling_of(text)
     text = without_noise_tags(text)
     if alphabet.script == "nko":
-        return phonemic(text)
-    latin = plain_latin(text)
+        return phonemic(text, spelling=spelling)
+    latin = plain_latin(text, spelling=spelling)
     return latin.upper() if "A" in alphabet.symbols and "a" not in alphabet.symbols else latin
 
 

@@ -36,6 +36,7 @@ from nko_workbench.manifests import modernised
 from nko_workbench.scoring import tidy
 from nko_workbench.script.direction import has_nko
 from nko_workbench.script.notes import looks_old
+from nko_workbench.script.reading import pinned
 from nko_workbench.tables import read_json_lines, refuse_lines
 
 # %% ../../nbs/formats/predictions.ipynb #a74bf7b9
@@ -159,13 +160,14 @@ def _as_row(line: Prediction, number: int, path: Path) -> Row:
     return row
 
 
-def _modernise_references(rows: list[Row], given: dict[int, str | None], path: Path) -> None:
-    """`given` has the NeMo-style lines' references, by row. A recogniser that writes the old spelling keeps it."""
-    places = list(given)
-    if looks_old(" ".join(rows[place].asr.hypothesis for place in places)):
-        return
-    texts = ((given[place], rows[place].provenance.language) for place in places)
-    for number, text in modernised(texts, path).items():
+def _settle_references(rows: list[Row], given: dict[int, str | None], path: Path, exported: bool) -> None:
+    """Read the references in the spelling of the whole file. `given` has the NeMo-style lines' ones, by row."""
+    places, texts = list(given), [text or "" for text in given.values()]
+    changed = {number: text for number, text in enumerate(pinned(texts, exported)) if text != texts[number]}
+    # A recogniser that writes the old spelling keeps it.
+    if not looks_old(" ".join(rows[place].asr.hypothesis for place in places)):
+        changed |= modernised(((given[place], rows[place].provenance.language) for place in places), path)
+    for number, text in changed.items():
         row = rows[places[number]]
         again = bare_row(row.identity, row.asr, row.provenance, text, alphabet_of(row))
         rows[places[number]] = again.model_copy(update={"trajectory": row.trajectory})
@@ -174,7 +176,7 @@ def _modernise_references(rows: list[Row], given: dict[int, str | None], path: P
 def read_any(path: Path) -> list[Row]:
     """Saved rows as they are, and NeMo-style lines as rows that have yet to be governed."""
     problems: list[tuple[int, str]] = []
-    rows, given = list[Row](), dict[int, str | None]()
+    rows, given, exported = list[Row](), dict[int, str | None](), True
     for number, record in read_json_lines(path, problems):
         try:
             if "schema" in record:
@@ -182,6 +184,7 @@ def read_any(path: Path) -> list[Row]:
             elif "pred_text" in record:
                 rows.append(_as_row(line := Prediction.model_validate(record), number, path))
                 given[len(rows) - 1] = line.text
+                exported &= "written" in record  # Its text is then phonemic.
             else:
                 raise UserError("neither a row nor a line with pred_text (`nko transcribe` takes manifests)")
         except ValidationError as error:
@@ -191,5 +194,5 @@ def read_any(path: Path) -> list[Row]:
     refuse_lines(path, problems[:200])
     if not rows:
         raise UserError(f"{path} holds no rows.")
-    _modernise_references(rows, given, path)
+    _settle_references(rows, given, path, exported)
     return rows

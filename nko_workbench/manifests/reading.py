@@ -20,6 +20,7 @@ from nko_workbench.files import write_text
 from nko_workbench.manifests.clip import Clip
 from nko_workbench.script.latin import modernise, tidy
 from nko_workbench.script.notes import looks_old
+from nko_workbench.script.reading import pinned
 from nko_workbench.tables import column_name, parse_number, read_json_lines, read_table, refuse_lines
 
 # %% ../../nbs/manifests/reading.ipynb #c0308e7a
@@ -117,7 +118,12 @@ def read_manifest(path: Path) -> list[Clip]:
         raise UserError(f"{path} lists no recordings.")
     for place, text in modernised(((clip.text, clip.language) for clip in clips), path).items():
         clips[place] = replace(clips[place], text=text)
-    return clips
+    # An exported data set has its written spelling in a column of its own, and phonemic text.
+    texts = pinned([clip.text or "" for clip in clips], all("written" in clip.extra for clip in clips))
+    return [
+        replace(clip, text=text) if clip.text and text != clip.text else clip
+        for clip, text in zip(clips, texts, strict=True)
+    ]
 
 
 def write_manifest(path: Path, clips: Iterable[Clip]) -> None:

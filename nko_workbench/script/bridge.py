@@ -23,10 +23,10 @@ from dataclasses import dataclass
 from functools import partial
 from operator import itemgetter
 
-from nko_workbench.script.direction import strip_direction
+from nko_workbench.script.direction import has_nko, strip_direction
 from nko_workbench.script.latin import close_elisions, drop_accents, modernise, sounds, tidy
 from nko_workbench.script.letters import ACCENTS, PUNCTUATION, Script, Substitution
-from nko_workbench.script.reading import Spelling, read, spelling_of, tidy_nko
+from nko_workbench.script.reading import Phonemic, Spelling, read, spelling_of, tidy_nko
 
 # %% ../../nbs/script/bridge.ipynb #161caaff
 ADDRESS = (
@@ -137,7 +137,8 @@ class Bridge:
 
 def to_nko(text: str, *, old_spelling: bool = False) -> str:
     """Phonemic N'Ko: every sound and no tone. Punctuation, and any N'Ko, stay as they are."""
-    return Bridge("nko", old_spelling=old_spelling)(text)
+    converted = Bridge("nko", old_spelling=old_spelling)(text)
+    return converted if has_nko(text) and not isinstance(text, Phonemic) else Phonemic(converted)
 
 
 def to_latin(text: str, *, spelling: Spelling | None = None, tones: bool = False) -> str:

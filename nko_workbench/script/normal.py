@@ -21,7 +21,7 @@ from nko_workbench.script.letters import (
     WORD_CHARACTERS,
     Substitution,
 )
-from nko_workbench.script.reading import Spelling, expand_gbarali, read, spelling_of, tidy_nko
+from nko_workbench.script.reading import Phonemic, Spelling, expand_gbarali, read, spelling_of, tidy_nko
 
 # %% ../../nbs/script/normal.ipynb #f5364698
 _UNSPOKEN = re.compile("[\u0300-\u036f\u200c\u200d]")
@@ -32,9 +32,9 @@ _nearest_letters = Substitution(
 
 
 def _words(text: str, spelling: Spelling | None, old_spelling: bool) -> str:
-    text = strip_direction(text)
     if has_nko(text):
-        text = read(text, "latin", spelling or spelling_of(text))
+        text = read(strip_direction(text), "latin", spelling or spelling_of(text))
+    text = strip_direction(text)
     text = tidy(close_elisions(text))
     text = modernise(text) if old_spelling else text
     text = _NOT_WORD.sub(" ", _UNSPOKEN.sub("", text.replace("c\u0327", "s")))
@@ -50,7 +50,7 @@ def plain_latin(text: str, *, spelling: Spelling | None = None, old_spelling: bo
 
 def phonemic(text: str, *, spelling: Spelling | None = None, old_spelling: bool = False) -> str:
     """The words in phonemic N'Ko, with no tones or punctuation. For a recogniser's text, set `spelling`."""
-    return sounds(_nearest_letters(_words(text, spelling, old_spelling)))
+    return Phonemic(sounds(_nearest_letters(_words(text, spelling, old_spelling))))
 
 
 # %% ../../nbs/script/normal.ipynb #f8bc8305

@@ -6,24 +6,29 @@
 __all__ = [
     "Spelling",
     "NKO_WORD",
-    "UNMARKED_FILE",
     "MARKED_CONSONANT",
-    "has_written_marks",
-    "two_way_words",
-    "spelling_of",
     "tidy_nko",
     "expand_gbarali",
     "read",
+    "Phonemic",
+    "has_written_marks",
+    "two_way_words",
+    "spelling_of",
+    "recognised_spelling",
+    "with_dagbasinna",
+    "pinned",
 ]
 
 # %% ../../nbs/script/reading.ipynb #e1c754e1
+import math
 import re
 import unicodedata
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
 from typing import Literal
 
-from nko_workbench.files import packaged, read_text
+from nko_workbench.script.direction import has_nko
 from nko_workbench.script.letters import (
     ACCENTS,
     ACUTE,
@@ -54,45 +59,12 @@ from nko_workbench.script.letters import (
     WORD_CHARACTERS,
     Substitution,
 )
+from nko_workbench.script.words.vocabulary import vocabulary
 
 # %% ../../nbs/script/reading.ipynb #a2da7d9c
 Spelling = Literal["phonemic", "written"]
 
-_WRITTEN_ONLY = re.compile(
-    f"[{HIGH}{LOW}{LONG_FALLING}{LONG_LOW}{LONG_RISING}{DAGBASINNA}{NA_WOLOSO}{NYA_WOLOSO}{LOW_APOSTROPHE}{RISING}]"
-    f"(?<![{CONSONANTS}]{RISING})"
-)
-_PHRASE = re.compile(f"[{WORD_CHARACTERS}](?:[^\\n{WORD_CHARACTERS}]++[{WORD_CHARACTERS}]++){{4}}")
-_CLUSTER = re.compile(f"[{CONSONANTS}]{RISING}?[{CONSONANTS}]{RISING}?[{VOWELS}]")
 NKO_WORD = re.compile(f"[{WORD_CHARACTERS}]+")
-UNMARKED_FILE = "assets/tones/unmarked.txt"
-
-
-@cache
-def _unmarked_words() -> frozenset[str]:
-    return frozenset(read_text(packaged(UNMARKED_FILE)).split())
-
-
-def has_written_marks(text: str) -> bool:
-    """Whether the text has a mark or letter that written N'Ko uses and phonemic N'Ko never does."""
-    return _WRITTEN_ONLY.search(text) is not None
-
-
-def two_way_words(text: str) -> Iterator[str]:
-    """The words that the two spellings read differently."""
-    return (word[0] for word in NKO_WORD.finditer(text) if _CLUSTER.search(word[0]))
-
-
-def spelling_of(text: str) -> Spelling:
-    """Guess whether N'Ko text is phonemic or written, from its marks and then from its words."""
-    if has_written_marks(text):
-        return "written"
-    if _PHRASE.search(text) or not _CLUSTER.search(text):
-        return "phonemic"
-    return "written" if all(word in _unmarked_words() for word in two_way_words(text)) else "phonemic"
-
-
-# %% ../../nbs/script/reading.ipynb #58aa311a
 _DOUBLED_MARK = re.compile(f"([{MARKS}])\\1+")
 MARKED_CONSONANT = f"[{CONSONANTS}][{HIGH}{RISING}{TWO_DOTS}]?"
 _LOW_START = LOW + RISING + LONG_LOW + LONG_RISING
@@ -111,7 +83,7 @@ def expand_gbarali(text: str) -> str:
     return _GBARALI.sub(lambda match: match[1] + match[2] + (LOW if match[3] else ""), text)
 
 
-# %% ../../nbs/script/reading.ipynb #cb499352
+# %% ../../nbs/script/reading.ipynb #decdd876
 _ACCENT = (
     dict.fromkeys(["", HIGH, LONG, LONG_FALLING], ACUTE)
     | dict.fromkeys([LOW, LONG_LOW], GRAVE)
@@ -156,3 +128,82 @@ def read(text: str, script: Literal["latin", "ipa"], spelling: Spelling, tones: 
     else:
         text = _LONG_VOWEL.sub(lambda vowel: vowel[1] * 2 + vowel[2], text)
     return unicodedata.normalize("NFC", _ALPHABETS[script](text))
+
+
+# %% ../../nbs/script/reading.ipynb #cb151594
+_WRITTEN_ONLY = re.compile(
+    f"[{HIGH}{LOW}{LONG_FALLING}{LONG_LOW}{LONG_RISING}{DAGBASINNA}{NA_WOLOSO}{NYA_WOLOSO}{LOW_APOSTROPHE}{RISING}]"
+    f"(?<![{CONSONANTS}]{RISING})|{NASAL}(?<=[\u07c0-\u07c9].)"
+)
+_CLUSTER = re.compile(f"[{CONSONANTS}]{RISING}?[{CONSONANTS}]{RISING}?[{VOWELS}]")
+_BEFORE_CONSONANT = re.compile(f"({MARKED_CONSONANT})(?=[{CONSONANTS}])")
+# Gbarali never leaves out two vowels in a row, nor one between like consonants or before a long or nasal one.
+_AGAINST_THE_RULES = re.compile(
+    f"({MARKED_CONSONANT})(?:\\1(?!{RISING})|(?:{MARKED_CONSONANT}){{2}}|{MARKED_CONSONANT}[{VOWELS}][{NASAL}{LONG}])"
+)
+_NOT_SHORTENED = re.compile(
+    f"(?<![{CONSONANTS}{RISING}])({MARKED_CONSONANT})([{VOWELS}])(?!\\1\\2){MARKED_CONSONANT}\\2(?![{NASAL}{LONG}])"
+)
+_PRESUMPTION, _RULE_BROKEN, _VOWEL_KEPT, _HEARD = 1.0, -3.0, -0.5, 20.0
+_UNSEEN_COUNT = 0.1
+_WORDS_WEIGHED = 2000
+
+
+class Phonemic(str):
+    """N'Ko that the bridge has just made letter for letter, so that reading it back takes no guess."""
+
+    __slots__ = ()
+
+
+def has_written_marks(text: str) -> bool:
+    """Whether the text has a mark or letter that written N'Ko uses and phonemic N'Ko never does."""
+    return _WRITTEN_ONLY.search(text) is not None
+
+
+def two_way_words(text: str) -> Iterator[str]:
+    """The words that the two spellings read differently."""
+    return (word[0] for word in NKO_WORD.finditer(text) if _CLUSTER.search(word[0]))
+
+
+@lru_cache(maxsize=1 << 14)
+def _odds_of_written(word: str) -> float:
+    odds = _VOWEL_KEPT * bool(_NOT_SHORTENED.search(word))
+    if not _CLUSTER.search(word):
+        return odds
+    full, short = (
+        vocabulary().get(read(word, "latin", spelling).rpartition("'")[2], 0) + _UNSEEN_COUNT
+        for spelling in ("written", "phonemic")
+    )
+    return odds + math.log(full / short) + _RULE_BROKEN * bool(_AGAINST_THE_RULES.search(word))
+
+
+def spelling_of(text: str, heard: str = "") -> Spelling:
+    """Whether N'Ko text is written or phonemic. `heard` is a recogniser's phonemic text of the same speech."""
+    if isinstance(text, Phonemic):
+        return "phonemic"
+    if not has_nko(text) or has_written_marks(text) or not _CLUSTER.search(text):
+        return "written"
+    words = {word[0] for word in islice(NKO_WORD.finditer(text), _WORDS_WEIGHED)}
+    odds, said = _PRESUMPTION + sum(map(_odds_of_written, words)), set(heard.split())
+    for word in filter(_CLUSTER.search, words if said else ()):
+        odds += _HEARD * ((expand_gbarali(word) in said) - (word in said))
+    return "written" if odds > 0 else "phonemic"
+
+
+def recognised_spelling(text: str) -> Spelling:
+    """The spelling of a recogniser's N'Ko: phonemic, unless the recogniser writes tones."""
+    return "written" if has_written_marks(text) else "phonemic"
+
+
+def with_dagbasinna(phonemic: str) -> str:
+    """Phonemic N'Ko with its clusters marked as such, so that both spellings read it alike."""
+    return _BEFORE_CONSONANT.sub(rf"\1{DAGBASINNA}", phonemic)
+
+
+def pinned(texts: Sequence[str], phonemic: bool = False) -> list[str]:
+    """A file's texts. If they are `phonemic`, or seem so together, one that would be misread alone gets dagbasinna."""
+    unmarked = [text for text in texts if has_nko(text) and not has_written_marks(text)]
+    if not (phonemic or spelling_of("\n".join(unmarked)) == "phonemic"):
+        return list(texts)
+    misread = {text for text in unmarked if _CLUSTER.search(text) and spelling_of(text) == "written"}
+    return [with_dagbasinna(text) if text in misread else text for text in texts]

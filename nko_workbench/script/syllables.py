@@ -12,7 +12,6 @@ from itertools import compress, pairwise, starmap
 from typing import NamedTuple
 
 from nko_workbench.script.letters import (
-    CONSONANTS,
     DAGBASINNA,
     HIGH,
     HIGH_APOSTROPHE,
@@ -32,7 +31,7 @@ from nko_workbench.script.letters import (
     TWO_DOTS,
     VOWELS,
 )
-from nko_workbench.script.reading import MARKED_CONSONANT, expand_gbarali
+from nko_workbench.script.reading import MARKED_CONSONANT, expand_gbarali, with_dagbasinna
 
 # %% ../../nbs/script/syllables.ipynb #55955756
 ENDINGS = "FHLR"
@@ -41,7 +40,6 @@ _SYLLABLE = re.compile(
     f"((?:{MARKED_CONSONANT}{DAGBASINNA}?)*+)([{VOWELS}{SYLLABIC_N}{_APOSTROPHES}]{NASAL}?{TWO_DOTS}?)([{TONES}]?)"
     f"((?:{MARKED_CONSONANT}{DAGBASINNA}?)++$)?"
 )
-_CLUSTER = re.compile(f"({MARKED_CONSONANT})(?=[{CONSONANTS}])")
 _ONE_CONSONANT = re.compile(MARKED_CONSONANT)
 _MARK_OF = {
     False: {"F": "", "H": HIGH, "L": LOW, "R": RISING},
@@ -108,9 +106,7 @@ def _invites_gbarali(syllable: Syllable) -> bool:
     return syllable.onset in ("ߙ", "ߟ", "ߘ")
 
 
-@lru_cache(maxsize=1 << 10)
-def _without_hidden_vowel(onset: str) -> str:
-    return _CLUSTER.sub(rf"\1{DAGBASINNA}", onset)
+_without_hidden_vowel = lru_cache(maxsize=1 << 10)(with_dagbasinna)
 
 
 def spell(word: Word, melody: str) -> str:

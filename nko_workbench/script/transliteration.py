@@ -41,7 +41,7 @@ class Transliteration:
         spelling, old = self._spellings(block)
         if self.speller:
             self._note(list(set(strip_direction(block).split())), spelling, old)
-            written = self.speller.write(block, spelling, old)
+            written = self.speller.write(block, self.spelling, old)
             self.tone_sources.update(word.source for word in written.words)
             return written.text
 
@@ -53,10 +53,11 @@ class Transliteration:
     def explain(self, block: str) -> str:
         """A JSON object for each line, with its alignment or, for written N'Ko, the sources of its tones."""
         spelling, old = self._spellings(block)
+        known = self.spelling or (spelling if spelling == "phonemic" or has_written_marks(block) else None)
         lines, records = block.removesuffix("\n").split("\n"), []
         for line, output in zip(lines, self.convert(block).split("\n"), strict=False):
             if self.speller:
-                detail = {"words": [word._asdict() for word in self.speller.write(line, spelling, old).words]}
+                detail = {"words": [word._asdict() for word in self.speller.write(line, known, old).words]}
             else:
                 pieces = align(line, self.to, spelling=spelling, old_spelling=old, tones=self.tones)
                 detail = {"alignment": [piece._asdict() for piece in pieces]}

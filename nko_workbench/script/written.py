@@ -17,6 +17,7 @@ import numpy as np
 
 from nko_workbench.errors import UserError
 from nko_workbench.script.bridge import ADDRESS, to_accented_nko
+from nko_workbench.script.direction import has_nko
 from nko_workbench.script.latin import drop_accents
 from nko_workbench.script.letters import (
     ACCENTS,
@@ -29,7 +30,7 @@ from nko_workbench.script.letters import (
     SYLLABIC_N,
     TONES,
 )
-from nko_workbench.script.reading import Spelling, spelling_of, tidy_nko
+from nko_workbench.script.reading import Spelling, expand_gbarali, has_written_marks, spelling_of, tidy_nko
 from nko_workbench.script.syllables import ENDINGS, WOLOSO, parse, pitches
 from nko_workbench.script.tones.model import (
     ENDING_FEATURES,
@@ -178,9 +179,13 @@ class Speller:
         )
 
     def write(self, text: str, spelling: Spelling | None = None, old_spelling: bool = False) -> Written:
-        """Latin or phonemic text in written N'Ko. N'Ko that a person wrote keeps its own spelling."""
-        as_written = (spelling or spelling_of(text)) == "written"
-        own = set(_PLAIN_WORD.findall(tidy_nko(text))) if as_written else set()
+        """Latin or phonemic text in written N'Ko. N'Ko that has tones, or is said to be `written`, is kept."""
+        own: set[str] = set()
+        if has_nko(text) and (spelling or spelling_of(text)) == "written":
+            if spelling or has_written_marks(text):
+                own = set(_PLAIN_WORD.findall(tidy_nko(text)))
+            else:  # Its vowels are put back, and it gets the tones that it lacks.
+                text = expand_gbarali(text)
         tokens, gaps, after_nasal = split_tokens(to_accented_nko(text, old_spelling=old_spelling))
         chosen = self._choose(tokens, after_nasal, own) if tokens else []
         pieces, words = [gaps[0]], list[WrittenWord]()

@@ -1,11 +1,15 @@
+import json
 import unicodedata
 
 import pytest
 
+from nko_workbench.formats.predictions import read_any
+from nko_workbench.manifests import read_manifest
 from nko_workbench.script.alignment import align, steps
 from nko_workbench.script.bridge import to_ipa, to_latin, to_nko
 from nko_workbench.script.direction import mark_direction, strip_direction
 from nko_workbench.script.normal import phonemic, plain_latin, toned
+from nko_workbench.script.reading import spelling_of
 from nko_workbench.script.spoken import spell_numbers
 
 
@@ -99,6 +103,43 @@ def test_a_caller_can_say_which_spelling_it_is():
     assert to_latin("ߓߟߏ", spelling="phonemic") == "blo"
     assert to_latin("ߕߟߋ", spelling="written") == "tele"
     assert to_latin(to_nko("a ye blo di ne ma")) == "a ye blo di ne ma"
+
+
+@pytest.mark.parametrize(
+    ("nko", "latin"),
+    [
+        ("ߓߡߊߞߏ", "bamako"),
+        ("ߕߙߊߕߊ", "tarata"),
+        ("ߖߞߍ", "jɛkɛ"),
+        ("ߤߙߐ߲", "hɔrɔn"),
+        ("ߊ ߓߍ ߕߊ߯ ߓߡߊߞߏ ߓߌ ߣߌ ߊ ߘߋ߲ ߦߋ", "a bɛ taa bamako bi ni a den ye"),
+        ("ߡߐߜ߭ߐ ߝߟߊ ߓߍ ߛߏ ߞߐߣߐ", "mɔgɔ fla bɛ so kɔnɔ"),
+    ],
+)
+def test_toneless_nko_is_written_unless_its_words_say_otherwise(nko, latin):
+    assert to_latin(nko) == plain_latin(nko) == latin
+
+
+def test_what_was_heard_settles_the_spelling():
+    assert (spelling_of("ߓߟߏ"), spelling_of("ߓߟߏ", heard="ߊ ߓߟߏ")) == ("written", "phonemic")
+    assert spelling_of("ߡߐߜ߭ߐ ߝߟߊ", heard="ߡߐߜ߭ߐ ߝߊߟߊ") == "written"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [{"text": "ߓߟߏ", "written": "ߓߑߟߏ߫"}],
+        [{"text": "ߓߟߏ"}, {"text": "ߡߐߜ߭ߐ ߝߟߊ ߓߍ ߛߏ ߞߐߣߐ ߞߊ ߥߊߙߌ ߛߐߙߐ ߞߊ ߕߟߊ ߛߎߜ߭ߎ ߟߊ ߞߊ ߕߊߜ߭ߊ ߝߏߙߏ ߟߊ ߞߊ ߓߟߊ"}],
+    ],
+)
+def test_a_manifest_of_phonemic_text_keeps_its_meaning(tmp_path, lines):
+    (tmp_path / "a.wav").touch()
+    path = tmp_path / "manifest.jsonl"
+    path.write_text(
+        "\n".join(json.dumps(line | {"audio_filepath": "a.wav", "pred_text": "ߓߟߏ"}) for line in lines)
+    )
+    assert plain_latin(read_manifest(path)[0].text) == "blo"
+    assert (read_any(path)[0].asr.reference, read_any(path)[0].asr.edits) == ("ߓߟߏ", 0)
 
 
 def test_a_reference_in_either_script_has_one_normal_form():

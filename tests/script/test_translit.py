@@ -53,7 +53,7 @@ def test_plain_conversion_loads_neither_numpy_nor_torch():
         ("nko", "tinye", "ߕߌ߲ߦߋ", "--old-spelling.*: tinye$"),
         ("nko", "cè bè", "ߗߍ ߓߍ", "--current-spelling.*: bè cè$"),
         ("latin", "ߓߟߏ", "bolo", "--spelling phonemic"),
-        ("latin", "ߕߟߋ", "tle", "--spelling written"),
+        ("latin", "ߡߐߜ߭ߐ ߝߟߊ", "mɔgɔ fla", "--spelling written"),
         ("latin", "ߎ߳", "u", "mark with no equal"),
     ],
 )

@@ -20,6 +20,7 @@ from nko_workbench.evidence.posteriors import NKO_ALPHABET, Alphabet, Posteriors
 from nko_workbench.evidence.search import Weights
 from nko_workbench.evidence.spelling import as_spoken
 from nko_workbench.prior.prior import PRIOR_FILE, Prior
+from nko_workbench.script.reading import pinned
 from nko_workbench.script.spoken import spelt_parts
 from nko_workbench.settings import Settings
 
@@ -28,7 +29,9 @@ from nko_workbench.settings import Settings
 def fit_prior(lines: Iterable[str], alphabet: Alphabet, language: str | None = "bam") -> Prior:
     """`lines` are in either script. A line that the alphabet cannot spell is left out."""
     letters = set(symbol_indices(alphabet))
-    spelt = (as_spoken(part, alphabet, language) for line in lines for part in spelt_parts(line))
+    spelt = (
+        as_spoken(part, alphabet, language) for line in pinned(list(lines)) for part in spelt_parts(line)
+    )
     return Prior.fit(line for line in spelt if not letters or letters.issuperset(line))
 
 

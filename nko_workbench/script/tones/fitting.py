@@ -11,7 +11,6 @@ __all__ = [
     "read_treebank",
     "learn_bambara",
     "bambara_phrases",
-    "unmarked_words",
     "learn_tones",
 ]
 
@@ -30,7 +29,7 @@ from nko_workbench.script.direction import strip_direction
 from nko_workbench.script.latin import drop_accents
 from nko_workbench.script.letters import NA_WOLOSO, NYA_WOLOSO
 from nko_workbench.script.normal import phonemic
-from nko_workbench.script.reading import has_written_marks, tidy_nko, two_way_words
+from nko_workbench.script.reading import tidy_nko
 from nko_workbench.script.syllables import ENDINGS, parse, pitches, spell, syllables
 from nko_workbench.script.tones.model import (
     ENDING_FEATURES,
@@ -246,17 +245,6 @@ def bambara_phrases(folder: Path) -> str:
     """The Bambara side of the GATITOS phrase list, in N'Ko."""
     lines = read_text(folder / "gatitos/en_bm-Nkoo.tsv").splitlines()
     return "\n".join(line.partition("\t")[2] for line in lines)
-
-
-def unmarked_words(model: ToneModel, folder: Path) -> list[str]:
-    """Written words that look phonemic, less those like *tle* that are more often meant letter by letter."""
-    latin = read_text(folder / "bayelemabaga/train.bam.txt") + read_text(folder / "jeli_asr/bam.txt")
-    typed = Counter(phonemic(latin).split())
-    entries = (*model.literary.items(), *model.bambara.items())
-    forms = {
-        (key, form) for key, entry in entries for form, _ in spellings(entry) if not has_written_marks(form)
-    }
-    return sorted({form for key, form in forms if any(two_way_words(form)) and typed[form] <= typed[key]})
 
 
 def learn_tones(folder: Path) -> ToneModel:
