@@ -45,19 +45,18 @@ def row_stability(words: Sequence[Measures | Span]) -> float:
 
 
 def _span_times(readings: Readings, identity: Identity) -> list[tuple[float, float]]:
-    """A CTC model marks where a letter begins, so the last one is given a usual length."""
-    frames, step = len(readings.path), readings.posteriors.frame_seconds
-    if identity.end > identity.start:
-        step = min(step, (identity.end - identity.start) / frames)
-    starts = [int(letters[0]) for letters in readings.letter_frames]
-    tail = max(1, round(_LETTER_SECONDS / max(step, 1e-9)))
-    return [
-        (
-            round(identity.start + start * step, 6),
-            round(identity.start + min(int(letters[-1]) + tail, limit) * step, 6),
-        )
-        for (start, limit), letters in zip(pairwise([*starts, frames]), readings.letter_frames, strict=True)
-    ]
+    """A CTC model marks where a letter begins, so the last one is given a usual length.
+
+    Frames can run on past the row, over the silence that an encoder adds. Words there are drawn back into it.
+    """
+    step, seconds = readings.posteriors.frame_seconds, identity.end - identity.start
+    limit = seconds if seconds > 0 else len(readings.path) * step
+    shortest, times = min(step, limit / len(readings.letter_frames)), []
+    for before, letters in reversed(list(enumerate(readings.letter_frames))):
+        end = min(int(letters[-1]) * step + max(_LETTER_SECONDS, step), limit)
+        limit = max(min(int(letters[0]) * step, end - shortest), before * shortest)
+        times.append((round(identity.start + limit, 6), round(identity.start + end, 6)))
+    return times[::-1]
 
 
 # %% ../../nbs/agp/analyser.ipynb #262ae0d2

@@ -15,10 +15,11 @@ import numpy as np
 from numpy.random import Generator
 from scipy import fft, signal
 
-from nko_workbench.audio.reading import SAMPLE_RATE, Samples, as_frame, encode_audio
+from nko_workbench.audio.reading import SAMPLE_RATE, Samples, as_frame, encode_audio, keeping_interrupts
 
 
 # %% ../../nbs/audio/augmentation.ipynb #e7454385
+@keeping_interrupts()
 def retimed(samples: Samples, pitch: float, tempo: float) -> Samples:
     """The clip with its pitch and its tempo each multiplied by a factor."""
     graph = av.filter.Graph()
@@ -93,6 +94,7 @@ def by_telephone(samples: Samples, chance: Generator) -> Samples:
     return np.asarray(signal.sosfilt(line, samples), np.float32)
 
 
+@keeping_interrupts()
 def as_voice_note(samples: Samples, chance: Generator) -> Samples:
     """The clip after Opus compression at a low bit rate, as messaging apps send it."""
     encoded = encode_audio(

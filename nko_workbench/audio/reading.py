@@ -6,10 +6,13 @@
 __all__ = [
     "SAMPLE_RATE",
     "Samples",
+    "keeping_interrupts",
     "open_media",
     "read_blocks",
     "read_audio",
     "check_readable",
+    "channel_count",
+    "recording_seconds",
     "encode_audio",
     "as_frame",
     "file_hash",
@@ -20,10 +23,12 @@ __all__ = [
 import hashlib
 import io
 import logging
-import math
+import signal
+import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import FrameType
 from typing import Literal, cast
 
 import av
@@ -32,6 +37,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 from numpy.typing import NDArray
 
+from nko_workbench.audio.endings import ends_midway
 from nko_workbench.errors import UserError
 from nko_workbench.messages import Message
 
@@ -69,82 +75,141 @@ def _mix_down(channels: Samples) -> Samples:
 
 
 # %% ../../nbs/audio/reading.ipynb #251b25fa
-def _ends_within_ogg_page(path: Path) -> bool:
-    """Ogg, the format of voice notes, states no length. But each page lists the sizes of its parts."""
-    with path.open("rb") as file:
-        file.seek(max(path.stat().st_size - 2**16, 0))
-        page = file.read().rpartition(b"OggS\0")[2]
-    return len(page) < 22 or len(page) < 22 + page[21] + sum(page[22 : 22 + page[21]])
+def _sound_track(container: InputContainer, path: Path, track: int | None) -> av.AudioStream:
+    if not (tracks := container.streams.audio):
+        raise UserError(Message("audio.no_track", path=path))
+    if track is None:
+        return next((each for each in tracks if Disposition.default in each.disposition), tracks[0])
+    if not 1 <= track <= len(tracks):
+        raise UserError(Message("audio.no_such_track", path=path, track=track, count=len(tracks)))
+    return tracks[track - 1]
 
 
-def _is_cut_short(container: InputContainer, path: Path, seconds_read: float) -> bool:
-    if container.format.name == "ogg":
-        return _ends_within_ogg_page(path)
-    if container.format.name in ("amr", "aac"):  # Their length is a guess from their first frames.
+def _falls_short_of_stated_length(container: InputContainer, seconds_read: float) -> bool:
+    if container.format.name in ("ogg", "amr", "aac", "avi"):  # Their length may be a guess.
         return False
     stated = (container.duration or 0) / av.time_base  # That of an MP3 can be a guess too.
     return 0 < seconds_read < (stated - 1 if "matroska" in container.format.name else 0.9 * stated)
 
 
-def _frames(container: InputContainer, path: Path) -> Iterator[av.AudioFrame]:
-    tracks, damaged, last = container.streams.audio, False, 0.0
-    stream = next((track for track in tracks if Disposition.default in track.disposition), tracks[0])
+def _frames(container: InputContainer, stream: av.AudioStream, path: Path) -> Iterator[av.AudioFrame]:
+    damaged, reached, last_sound, ends_badly = False, 0.0, None, False
+    has_packets = (
+        container.format.name != "wav"
+    )  # FFmpeg cuts a WAV up itself, and may call the rest corrupt.
     if stream.codec_context and 0 < stream.rate < _LOWEST_RATE:  # A few bytes would swell to hours of sound.
         raise UserError(Message("audio.low_rate", path=path, rate=stream.rate))
     try:
         for packet in container.demux():
             if packet.pts is not None and packet.time_base:
-                last = max(last, (packet.pts + (packet.duration or 0)) * float(packet.time_base))
+                reached = max(reached, (packet.pts + (packet.duration or 0)) * float(packet.time_base))
+            if packet.size:
+                ends_badly = packet.is_corrupt and has_packets
             if packet.stream is not stream:
                 continue
-            damaged |= packet.is_corrupt
+            damaged |= ends_badly
+            last_sound = packet if packet.size else last_sound
             try:
                 yield from stream.decode(packet)
             except av.FFmpegError:
                 damaged |= packet.size > 6  # AMR marks silence with tiny packets that FFmpeg cannot decode.
     except av.FFmpegError:
         damaged = True
-    if damaged or _is_cut_short(container, path, last):
+    if (
+        damaged
+        or ends_badly
+        or _falls_short_of_stated_length(container, reached)
+        or ends_midway(path, container.format.name, bytes(last_sound) if last_sound else b"")
+    ):
         _log.warning(Message("audio.damaged", path=path))
-    if len(tracks) > 1:
-        _log.warning(Message("audio.several_tracks", path=path, count=len(tracks)))
+
+
+# %% ../../nbs/audio/reading.ipynb #b8d8f8a3
+_SLACK_SECONDS = 0.012  # Less than a packet, and more than any format's rounding.
+_AHEAD_SECONDS = 0.1
+_FRAMES_BETWEEN_SKIPS = 25  # Whatever a clock says, nearly all the sound is kept.
+
+
+def _on_the_clock(
+    frames: Iterator[av.AudioFrame], origin: float
+) -> Iterator[tuple[float | None, av.AudioFrame]]:
+    """The frames. The first, and each that follows a gap, comes with its time."""
+    expected, kept, lag, former = None, 0, 0.0, origin
+    for frame in frames:
+        if expected is not None and frame.time is not None and abs(frame.time - former - expected) < 0.5:
+            origin = former  # Only a few packets had the wrong time.
+        time = (expected or 0.0) if frame.time is None else frame.time - origin
+        gap = 0.0 if expected is None else time - expected
+        if not lag - 0.5 < gap < 3600:  # The clock has started again, or is broken.
+            former, origin, time, gap = origin, origin + gap, time - gap, 0.0
+        lag, kept = min(gap, 0), kept + 1
+        if gap < -_AHEAD_SECONDS and kept >= _FRAMES_BETWEEN_SKIPS:
+            kept = 0
+            continue
+        if expected is None or gap > _SLACK_SECONDS:
+            expected = time
+            yield time, frame
+        else:
+            yield None, frame
+        expected += frame.samples / frame.sample_rate
 
 
 def _resampled(frames: Iterator[av.AudioFrame], origin: float) -> Iterator[tuple[float | None, Samples]]:
-    """Runs of frames as channels by samples. A run that follows a break comes with its time."""
-    resampler, form, expected = av.AudioResampler(), None, math.nan
-    for frame in frames:
-        time = None if frame.time is None else frame.time - origin
-        broken = form is None or (time is not None and time - expected > 0.1)
-        if broken or form != (frame.sample_rate, frame.layout.name, frame.format.name):
+    """Runs of frames as channels by samples. A run that follows a gap comes with its time."""
+    resampler, form = av.AudioResampler(), None
+    for time, frame in _on_the_clock(frames, origin):
+        if time is not None or form != (frame.sample_rate, frame.layout.name, frame.format.name):
             yield from ((None, out.to_ndarray()) for out in resampler.resample(None))  # type: ignore[misc]
             form = (frame.sample_rate, frame.layout.name, frame.format.name)
             resampler = av.AudioResampler("fltp", rate=SAMPLE_RATE, frame_size=SAMPLE_RATE)
             yield time, np.zeros((1, 0), np.float32)
-        expected = (expected if time is None else time) + frame.samples / frame.sample_rate
         frame.pts = None
         yield from ((None, out.to_ndarray()) for out in resampler.resample(frame))  # type: ignore[misc]
     yield from ((None, out.to_ndarray()) for out in resampler.resample(None))  # type: ignore[misc]
 
 
-def _pieces(container: InputContainer, path: Path, start: float) -> Iterator[Samples]:
-    """Mono samples from `start` on, with silence where the file has a gap."""
+def _pieces(container: InputContainer, stream: av.AudioStream, path: Path, start: float) -> Iterator[Samples]:
+    """Channels by samples from `start` on, with silence where the file has a gap."""
     origin = (container.start_time or 0) / av.time_base
     seeking = start > 2 and container.duration is not None
     if seeking:  # A second early, so that the decoder has settled by `start`.
         container.seek(round((origin + start - 1) * av.time_base))
     first, position = round(start * SAMPLE_RATE), 0
-    for time, channels in _centred(_resampled(_frames(container, path), origin)):
+    for time, channels in _centred(_resampled(_frames(container, stream, path), origin)):
         place = position if time is None else round(time * SAMPLE_RATE)
         if seeking:
             position, seeking = min(place, first), False
-        if SAMPLE_RATE // 10 < place - position < 3600 * SAMPLE_RATE:  # A longer jump is a broken clock.
+        if _SLACK_SECONDS * SAMPLE_RATE < place - position < 3600 * SAMPLE_RATE:
             for gap in range(max(position, first), place, SAMPLE_RATE):
-                yield np.zeros(min(SAMPLE_RATE, place - gap), np.float32)
+                yield np.zeros((1, min(SAMPLE_RATE, place - gap)), np.float32)
             position = place
         if position + channels.shape[1] > first:
-            yield _mix_down(channels)[max(first - position, 0) :]
+            yield channels[:, max(first - position, 0) :]
         position += channels.shape[1]
+
+
+@contextmanager
+def keeping_interrupts() -> Iterator[None]:
+    """Raise a Ctrl-C that came within the block. PyAV loses one that comes while it handles an error of FFmpeg's."""
+    handler, raised = signal.getsignal(signal.SIGINT), list[BaseException]()
+    if not callable(handler) or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def remember(number: int, frame: FrameType | None) -> None:
+        try:
+            handler(number, frame)
+        except BaseException as interrupt:
+            raised.append(interrupt)
+            raise
+
+    try:
+        signal.signal(signal.SIGINT, remember)
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if raised:
+            raise raised[0] from None
 
 
 @contextmanager
@@ -172,47 +237,99 @@ def open_media(path: Path) -> Iterator[InputContainer]:
             raise UserError(Message("audio.unreadable", path=path, cause=cause)) from None
 
 
-def read_blocks(path: Path, start: float = 0, duration: float | None = None) -> Iterator[Samples]:
-    """The file's sound in blocks of about 30 seconds, so that memory does not grow with its length."""
+def read_blocks(
+    path: Path,
+    start: float = 0,
+    duration: float | None = None,
+    *,
+    track: int | None = None,
+    channel: int | None = None,
+) -> Iterator[Samples]:
+    """The file's sound in blocks of about 30 seconds, so that memory does not grow with its length.
+
+    `track` and `channel` count from 1. By default, the channels of the main sound track are mixed.
+    """
     wanted = 2**62 if duration is None else round(duration * SAMPLE_RATE)
     block: list[Samples] = []
-    total = 0
+    total = given = 0
     with open_media(path) as container:
-        if not container.streams.audio:
-            raise UserError(Message("audio.no_track", path=path))
-        for piece in _pieces(container, path, start):
-            block.append(piece[: wanted - total])
-            total += len(block[-1])
-            if total == wanted:
+        stream = _sound_track(container, path, track)
+        if channel and stream.codec_context and not 1 <= channel <= stream.channels:
+            raise UserError(
+                Message("audio.no_such_channel", path=path, channel=channel, count=stream.channels)
+            )
+        pieces = _pieces(container, stream, path, start)
+        while total < wanted:
+            with keeping_interrupts():
+                piece = next(pieces, None)
+            if piece is None:
+                if track is None and (count := len(container.streams.audio)) > 1:
+                    _log.warning(Message("audio.several_tracks", path=path, count=count))
                 break
-            if len(block) > _BLOCK_SECONDS:
+            if total - given >= _BLOCK_SECONDS * SAMPLE_RATE:
                 yield np.concatenate(block)
-                block = []
+                block, given = [], total
+            # A broadcast can turn to mono midway.
+            mono = piece[min(channel, len(piece)) - 1] if channel else _mix_down(piece)
+            block.append(mono[: wanted - total])
+            total += len(block[-1])
     if total == 0:
         raise UserError(
             Message("audio.no_sound_after" if start else "audio.no_sound", path=path, start=start)
         )
-    if block:
-        yield np.concatenate(block)
+    yield np.concatenate(block)
 
 
-def read_audio(path: Path, start: float = 0, duration: float | None = None) -> Samples:
+def read_audio(
+    path: Path,
+    start: float = 0,
+    duration: float | None = None,
+    *,
+    track: int | None = None,
+    channel: int | None = None,
+) -> Samples:
     """A file's sound as 16 kHz mono samples, from `start` for `duration` seconds or to its end."""
-    return np.concatenate(list(read_blocks(path, start, duration)))
+    return np.concatenate(list(read_blocks(path, start, duration, track=track, channel=channel)))
 
 
-# %% ../../nbs/audio/reading.ipynb #22164062
-def check_readable(path: Path) -> None:
+# %% ../../nbs/audio/reading.ipynb #20591a56
+def check_readable(path: Path, track: int | None = None) -> None:
     """Raise now what reading the file would raise at its start."""
-    read_audio(path, duration=1 / SAMPLE_RATE)
+    read_audio(path, duration=1 / SAMPLE_RATE, track=track)
 
 
+def channel_count(path: Path, track: int | None = None) -> int:
+    """How many channels a sound track has."""
+    with open_media(path) as container:
+        stream = _sound_track(container, path, track)
+        return stream.channels if stream.codec_context else 1
+
+
+@keeping_interrupts()
+def recording_seconds(path: Path, track: int | None = None) -> float:
+    """How long a sound track lasts. Its packets are counted, undecoded, since a stated length may be a guess."""
+    with open_media(path) as container:
+        stream, reached, total = _sound_track(container, path, track), 0, 0
+        with suppress(av.FFmpegError):
+            for packet in container.demux(stream):
+                length = packet.duration or 0
+                reached, total = max(reached, (packet.pts or 0) + length), total + length
+        tick, origin = float(stream.time_base or 0), (container.start_time or 0) / av.time_base
+        counted, stated = reached * tick - origin, (container.duration or 0) / av.time_base
+    if total * tick > counted + 0.5:  # The clock starts again, as in files that were joined.
+        return total * tick
+    return (
+        stated if abs(stated - counted) < 0.1 else max(counted, 0)
+    )  # Only `stated` omits a codec's padding.
+
+
+@keeping_interrupts()
 def encode_audio(
     samples: Samples, kind: Literal["wav", "flac", "opus"] = "wav", bit_rate: int = 24_000
 ) -> bytes:
     """The bytes of a 16-bit WAV or FLAC file, or of an Ogg Opus file."""
     buffer = io.BytesIO()
-    with av.open(buffer, "w", format=kind) as container:
+    with av.open(buffer, "w", format=kind, options={"fflags": "+bitexact"}) as container:
         codec = {"wav": "pcm_s16le", "flac": "flac", "opus": "libopus"}[kind]
         options = {"b": str(bit_rate), "compression_level": "2"} if kind == "opus" else {}
         stream = cast(av.AudioStream, container.add_stream(codec, SAMPLE_RATE, options, layout="mono"))
@@ -234,11 +351,13 @@ def file_hash(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-# %% ../../nbs/audio/reading.ipynb #ae23a9a0
+# %% ../../nbs/audio/reading.ipynb #6e823bbe
 _SEEK_OVER_SECONDS = 60
 
 
-def excerpts(path: Path, times: Iterable[tuple[float, float]]) -> Iterator[Samples]:
+def excerpts(
+    path: Path, times: Iterable[tuple[float, float]], *, track: int | None = None, channel: int | None = None
+) -> Iterator[Samples]:
     """The samples of each (start, end) in seconds. Those in order and close together are read fastest."""
     blocks: Iterator[Samples] | None = None
     held, origin = np.zeros(0, np.float32), 0
@@ -248,7 +367,8 @@ def excerpts(path: Path, times: Iterable[tuple[float, float]]) -> Iterator[Sampl
         first, last = round(start * SAMPLE_RATE), round(end * SAMPLE_RATE)
         if blocks is None or not origin <= first <= origin + len(held) + _SEEK_OVER_SECONDS * SAMPLE_RATE:
             rest = None if until is None else until - start
-            blocks, held, origin = read_blocks(path, start, rest), held[:0], first
+            blocks = read_blocks(path, start, rest, track=track, channel=channel)
+            held, origin = held[:0], first
         while origin + len(held) < last and (block := next(blocks, None)) is not None:
             held = np.concatenate([held, block])
         held, origin = held[first - origin :], first

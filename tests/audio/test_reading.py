@@ -1,17 +1,27 @@
 import http.server
+import signal
 import threading
+import time
 
 import av
 import numpy as np
 import pytest
 
-from nko_workbench.audio.reading import SAMPLE_RATE, as_frame, encode_audio, read_audio, read_blocks
+from nko_workbench.audio.reading import (
+    SAMPLE_RATE,
+    as_frame,
+    encode_audio,
+    excerpts,
+    read_audio,
+    read_blocks,
+    recording_seconds,
+)
 from nko_workbench.errors import UserError
 
 
 def chirp(seconds, rate=SAMPLE_RATE):
-    time = np.arange(round(seconds * rate)) / rate
-    return (0.4 * np.sin(2 * np.pi * (300 + 600 * time / seconds) * time)).astype(np.float32)
+    at = np.arange(round(seconds * rate)) / rate
+    return (0.4 * np.sin(2 * np.pi * (300 + 600 * at / seconds) * at)).astype(np.float32)
 
 
 def record(path, channels, rate, codec, layout="mono", start_times=None, **options):
@@ -78,6 +88,65 @@ def test_a_gap_in_the_recording_keeps_later_times_right(tmp_path):
     assert not samples[SAMPLE_RATE : 4 * SAMPLE_RATE].any()
 
 
+def remuxed(source, path, keep=lambda number: True, clock=lambda number, ticks: ticks):
+    with av.open(str(source)) as old, av.open(str(path), "w") as new:
+        stream = new.add_stream_from_template(old.streams.audio[0])
+        for number, packet in enumerate(old.demux(), 1):
+            if packet.size and keep(number):
+                packet.stream = stream
+                packet.pts = packet.dts = clock(number, packet.pts)
+                new.mux(packet)
+    return path
+
+
+def beep_at_fifty_seconds(path, codec):
+    return record(path, np.pad(chirp(1, 48000), (50 * 48000, 48000))[None], 48000, codec)
+
+
+def onset(samples):
+    return np.argmax(np.abs(samples) > 0.1) / SAMPLE_RATE
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.m4a", "aac"), ("a.webm", "libopus"), ("a.mka", "libmp3lame"), ("a.ts", "mp2")]
+)
+def test_lost_packets_do_not_move_what_follows(tmp_path, name, codec):
+    whole = beep_at_fifty_seconds(tmp_path / name, codec)
+    lossy = remuxed(whole, tmp_path / f"lossy-{name}", keep=lambda number: number % 50)
+    expected = pytest.approx(onset(read_audio(whole)), abs=0.045)
+    assert onset(read_audio(lossy)) == expected
+    assert 45 + onset(read_audio(lossy, 45)) == expected
+    assert recording_seconds(lossy) == pytest.approx(52, abs=0.1)
+
+
+@pytest.mark.parametrize("speed", [0.99, 1.01])
+def test_times_follow_a_clock_that_drifts_from_the_sound(tmp_path, speed):
+    whole = beep_at_fifty_seconds(tmp_path / "a.mka", "libmp3lame")
+    drifting = remuxed(whole, tmp_path / "b.mka", clock=lambda _, ticks: round(ticks * speed))
+    assert onset(read_audio(drifting)) == pytest.approx(50 * speed, abs=0.15)
+
+
+def test_joined_broadcasts_follow_each_other_though_their_clocks_start_again(tmp_path):
+    path = beep_at_fifty_seconds(tmp_path / "a.ts", "mp2")
+    lossy = remuxed(path, tmp_path / "b.ts", keep=lambda number: number % 50)
+    path.write_bytes(path.read_bytes() + lossy.read_bytes())
+    assert onset(read_audio(path)[52 * SAMPLE_RATE :]) == pytest.approx(50, abs=0.1)
+
+
+def test_ctrl_c_is_never_lost(tmp_path):
+    path = record(tmp_path / "a.wav", chirp(20, 44100)[None], 44100, "pcm_s16le")
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        for delay in np.linspace(0.001, 0.02, 40):
+            with pytest.raises(KeyboardInterrupt):
+                (timer := threading.Timer(delay, signal.raise_signal, [signal.SIGINT])).start()
+                while timer.is_alive():
+                    read_audio(path)
+                time.sleep(0.5)
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
 def test_long_files_come_in_blocks(tmp_path):
     (path := tmp_path / "long.wav").write_bytes(encode_audio(chirp(100)))
     sizes = [len(block) for block in read_blocks(path)]
@@ -103,6 +172,48 @@ def test_a_truncated_download_keeps_its_start_and_says_so(tmp_path, caplog, name
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     assert 3 < len(read_audio(path)) / SAMPLE_RATE < 7
     assert "cut short" in caplog.text
+
+
+@pytest.mark.parametrize("share", [0.5, 0.97])
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.mp3", "libmp3lame", {"write_xing": "0"}),
+        ("a.mp3", "libmp3lame", {}),
+        ("a.mp2", "mp2", {}),
+        ("a.webm", "libopus", {"live": "1"}),
+        ("a.ts", "mp2", {}),
+        ("a.m2ts", "mp2", {}),
+        ("a.avi", "libmp3lame", {}),
+    ],
+)
+def test_a_cut_is_noticed_where_the_length_is_not_stated(tmp_path, caplog, name, codec, options, share):
+    path = record(tmp_path / name, chirp(10, 48000)[None], 48000, codec, **options)
+    assert recording_seconds(path) == pytest.approx(len(read_audio(path)) / SAMPLE_RATE, abs=0.05)
+    assert not caplog.text
+    # Whole packets of a transport stream, as a receiver writes them.
+    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * share) // 188 * 188])
+    read_audio(path)
+    assert "cut short" in caplog.text
+
+
+def test_a_wav_from_a_pipe_is_whole_though_its_header_has_no_length(tmp_path, caplog):
+    content = bytearray(encode_audio(chirp(5)))
+    for place in (4, content.index(b"data") + 4):
+        content[place : place + 4] = b"\xff" * 4
+    (path := tmp_path / "a.wav").write_bytes(content)
+    assert len(read_audio(path)) == 5 * SAMPLE_RATE
+    assert not caplog.text
+
+
+def test_one_channel_is_read_alone(tmp_path):
+    path = record(
+        tmp_path / "a.wav", np.stack([chirp(4), chirp(4)[::-1]]), SAMPLE_RATE, "pcm_f32le", "stereo"
+    )
+    assert read_audio(path, channel=1) == pytest.approx(chirp(4))
+    assert next(excerpts(path, [(3, 4)], channel=2)) == pytest.approx(chirp(4)[::-1][3 * SAMPLE_RATE :])
+    with pytest.raises(UserError, match="no channel 3"):
+        read_audio(path, channel=3)
 
 
 def test_half_an_m4a_has_no_index_and_says_so(tmp_path):
@@ -139,6 +250,12 @@ def test_a_video_gives_its_main_sound_track_at_its_own_time(tmp_path, caplog):
         container.mux(video.encode(None))
     assert read_audio(path) == pytest.approx(np.pad(chirp(2), (SAMPLE_RATE, 0)), abs=1e-3)
     assert caplog.messages == [f"{path} has 2 sound tracks. Only its main one is used."]
+    assert not read_audio(path, track=1).any()
+    assert read_audio(path, track=2).any()
+    assert len(caplog.messages) == 1
+    assert recording_seconds(path) == pytest.approx(3)
+    with pytest.raises(UserError, match="no sound track 3"):
+        read_audio(path, track=3)
 
 
 @pytest.mark.parametrize(
