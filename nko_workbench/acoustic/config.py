@@ -111,6 +111,10 @@ class ModelConfig(_Part):
         default=None,
         description="the shipped model whose prior and rehearsal recording it uses if it has none",
     )
+    descends_from: str | None = Field(
+        default=None, description="the id of the first of the models that it was trained from"
+    )
+    learned_from: str | None = Field(default=None, description="what users have taught it, in words")
     summary: str | None = Field(
         default=None, description="how accurate the model measured, and on what speech"
     )

@@ -117,10 +117,15 @@ class Model:
     def model_id(self) -> str:
         """A short hash of the configuration and the weights, which ties a calibration to its model."""
         # Defaults are left out so that a key added by a later version does not change the id. So they never change.
-        unheard = {"format_version", "adapter", "borrows_from", "summary", "summary_code"}
+        unheard = {"format_version", "adapter", "borrows_from", "learned_from", "summary", "summary_code"}
         config = self.config.model_dump_json(exclude=unheard, exclude_defaults=True)
         adapter = self.encoder.adapter.id if self.encoder.adapter else ""
         return hashlib.sha256((config + adapter).encode() + self._weights()).hexdigest()[:16]
+
+    @property
+    def family(self) -> str:
+        """The same for a model and all that were trained from it. They share their mistakes."""
+        return self.config.descends_from or self.model_id
 
     def save(self, folder: Path, card: str) -> None:
         """Write the configuration, the head's weights, any adapter and the model card into a folder."""

@@ -34,7 +34,7 @@ from nko_workbench.training.validation import (
     Prediction,
     as_transcribed,
     by_split,
-    cer_of,
+    cer_of_texts,
     measure_cer,
     predict,
     scorable,
@@ -155,7 +155,9 @@ def adapt(clips: Sequence[Clip], output: Path, settings: Settings) -> Adaptation
         head = teacher.taught(lessons[:number] + lessons[number + 1 :])
         predicted += predict(head, [example for example in fold if example in new], cache, model.alphabet)
     before = measure_cer(model.head, list(new), cache, model.alphabet)
-    result = Adaptation(before, cer_of(predicted), len(predicted))
+    result = Adaptation(
+        before, cer_of_texts(((e, p.greedy()) for e, p in predicted), model.alphabet), len(predicted)
+    )
     if result.cer_after > result.cer_before:
         raise UserError(Message("adaptation.worse", result=result.summary))
     model.head = teacher.taught(lessons)

@@ -13,6 +13,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from nko_workbench.acoustic.config import ModelConfig
 from nko_workbench.acoustic.hub import SHIPPED_MODELS, model_file, model_folder
 from nko_workbench.acoustic.model import Model
 from nko_workbench.agp.calibration.calibration import CALIBRATION_FILE, Calibration
@@ -24,6 +25,7 @@ from nko_workbench.prior.prior import PRIOR_FILE
 from nko_workbench.settings import Settings
 from nko_workbench.training.checkpoint import Epoch
 from nko_workbench.training.examples import Example
+from nko_workbench.training.teaching.judge import Judge, with_checked_confidence
 from nko_workbench.training.validation import Prediction
 
 # %% ../../nbs/training/saving.ipynb #cc8223bf
@@ -36,17 +38,16 @@ _MOST_CALIBRATION_CLIPS = 3000
 _log = logging.getLogger(__name__)
 
 
-def _card(model: Model, summary: str, examples: Sequence[Example], credits: Sequence[str]) -> str:
-    config, minutes = model.config, sum(example.seconds for example in examples) / 60
+def _card(config: ModelConfig, credits: Sequence[str], has_base: bool) -> str:
     lines = [
         f"---\nlanguage: {config.language}\npipeline_tag: automatic-speech-recognition\n---\n",
         "# A recogniser for nko-workbench\n",
         f"A CTC head on frozen `{config.encoder.name}` features. Use it with `nko transcribe --model FOLDER`.\n",
-        f"## Accuracy\n\n{summary} Other speech may do much worse.\n",
-        f"## Data\n\nTrained on {len(examples)} clips, {minutes:.1f} minutes in all.\n",
+        f"## Accuracy\n\n{config.summary} Other speech may do much worse.\n",
+        f"## Data\n\nIt learned from {config.learned_from}.\n",
         *(f"- {credit}" for credit in credits),
     ]
-    if model.folder:
+    if has_base:
         lines.append("\nIt started from another model, whose credits and licence still apply: see `BASE.md`.")
     return "\n".join(lines) + "\n"
 
@@ -69,9 +70,23 @@ def for_the_gate(predictions: Iterable[Prediction]) -> Iterator[tuple[Posteriors
     return ((posteriors, example.text, example.speaker or "") for example, posteriors in predictions)
 
 
-def _gate_in(folder: Path | None) -> Calibration:
-    path = folder / CALIBRATION_FILE if folder else None
-    return Calibration.load(path) if path and path.exists() else Calibration()
+def _save_gate(saved: Model, held_out: Sequence[Prediction], settings: Settings, parent: Judge | None) -> str:
+    """The parent's gate is kept, unless the prior has changed or a certified gate does better."""
+    assert saved.folder
+    earlier = parent.calibration if parent else Calibration()
+    speech = Message("calibration.held_out_speech")
+    pairs = for_the_gate(held_out)
+    fit = partial(fit_gate, pairs, saved.folder, saved.model_id, saved.language, speech, settings)
+    gate = fit() if earlier.certify else fit(earlier.margin, earlier.search, or_plain=True)
+    if parent and earlier.prior_id == gate.prior_id and earlier.point(earlier.risk):
+        kept = parent.verdict(held_out)
+        certified = gate.certify and gate.point(gate.risk)
+        if not certified or (kept.harm <= gate.risk and kept.cer < parent.under(gate).verdict(held_out).cer):
+            gate = earlier.replace(model_id=saved.model_id, inherited=True, fingerprints=gate.fingerprints)
+            gate = with_checked_confidence(gate, kept)
+            (saved.folder / CALIBRATION_FILE).unlink()
+            gate.save(saved.folder / CALIBRATION_FILE)
+    return gate.summary
 
 
 def publish(
@@ -83,12 +98,23 @@ def publish(
     summary: str,
     credits: Sequence[str] = (),
     history: Sequence[Epoch] = (),
+    judge: Judge | None = None,
+    learned_from: str | None = None,
 ) -> None:
-    """Write the whole folder, or nothing. `model.folder` is where its training started from, if anywhere."""
-    base = model.folder
+    """Write the whole folder, or nothing. `model.folder` is where its training started from, if anywhere.
+
+    `judge` has the gate to keep, if not that folder's. `learned_from` says in words what the examples are.
+    """
+    base, minutes = model.folder, sum(example.seconds for example in examples) / 60
+    start = Model.load(base, settings, model.encoder) if base else None
+    taught = learned_from or f"{len(examples)} clips with text ({minutes:.1f} minutes)"
+    origin = {
+        "descends_from": start and start.family,
+        "learned_from": "; then ".join(filter(None, (model.config.learned_from, taught))),
+    }
     with replacing(output) as folder:
-        config = model.config.with_summary(summary)
-        Model(config, model.encoder, model.head).save(folder, _card(model, summary, examples, credits))
+        config = model.config.with_summary(summary).model_copy(update=origin)
+        Model(config, model.encoder, model.head).save(folder, _card(config, credits, bool(base)))
         learned = learned_by(model) | {example.fingerprint for example in examples}
         write_text(folder / _LEARNED_FILE, "".join(f"{each}\n" for each in sorted(learned)))
         if history:
@@ -105,9 +131,6 @@ def publish(
         if words >= _WORDS_FOR_A_NEW_PRIOR or not model_file(folder, PRIOR_FILE).exists():
             build_prior(lines, folder, model.alphabet, model.language)
         saved = Model.load(folder, settings, model.encoder)
-        pairs = for_the_gate(islice(held_out, _MOST_CALIBRATION_CLIPS))
-        speech = Message("calibration.held_out_speech")
-        fit = partial(fit_gate, pairs, folder, saved.model_id, saved.language, speech, settings)
-        # Whoever starts from an uncertified gate would otherwise lose all corrections by adapting.
-        earlier = _gate_in(base)
-        _log.info((fit() if earlier.certify else fit(earlier.margin, earlier.search, or_plain=True)).summary)
+        plain = settings.override({"agp.calibration": "", "agp.glossaries": ""})
+        parent = judge or (Judge.of(start, plain) if start else None)
+        _log.info(_save_gate(saved, list(islice(held_out, _MOST_CALIBRATION_CLIPS)), settings, parent))

@@ -206,8 +206,8 @@ class Trainer:
             epoch = progress.end_epoch(loss, cer.item())
             if validate and self.accelerator.is_main_process:
                 _log.info("Epoch %d: loss %.3f, validation CER %.1f%%", epoch.number, loss, 100 * epoch.cer)
-                if checkpoint:
-                    progress.save(checkpoint)
+            if checkpoint and self.accelerator.is_main_process:
+                progress.save(checkpoint)
         self.head.load_state_dict(progress.best.state_dict())
         self.head.eval()
         return progress.history

@@ -10,7 +10,7 @@ __all__ = [
     "as_transcribed",
     "scorable",
     "predict",
-    "cer_of",
+    "cer_of_texts",
     "measure_cer",
 ]
 
@@ -98,16 +98,16 @@ def predict(
     return ((example, head_posteriors(head, cache(example), alphabet)) for example in scorable(examples))
 
 
-def cer_of(predictions: Iterable[Prediction]) -> float:
-    """The character error rate of the predictions' greedy texts."""
+def cer_of_texts(texts: Iterable[tuple[Example, str]], alphabet: Alphabet) -> float:
+    """The character error rate of a text in this alphabet for each example."""
     references, hypotheses = [], []
-    for example, posteriors in predictions:
-        references.append(_as_scored(example.label, example.language, posteriors.alphabet))
-        hypotheses.append(_as_scored(posteriors.greedy(), example.language, posteriors.alphabet))
-    result = score(references, hypotheses)
-    return result.edits / max(result.reference_chars, 1)
+    for example, text in texts:
+        references.append(_as_scored(example.label, example.language, alphabet))
+        hypotheses.append(_as_scored(text, example.language, alphabet))
+    return score(references, hypotheses).cer
 
 
 def measure_cer(head: Head, examples: Sequence[Example], cache: FeatureCache, alphabet: Alphabet) -> float:
     """A head's character error rate on the scorable examples."""
-    return cer_of(predict(head, examples, cache, alphabet))
+    predictions = predict(head, examples, cache, alphabet)
+    return cer_of_texts(((example, posteriors.greedy()) for example, posteriors in predictions), alphabet)

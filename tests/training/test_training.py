@@ -56,7 +56,7 @@ def test_a_manifests_splits_are_kept_and_learned_clips_never_test(spoken, tmp_pa
     settings = SETTINGS.override({"training.epochs": 1})
     summary = train(clips, tmp_path / "first", settings, PRESETS["tiny"]).summary
     assert "on 3 clips" in summary and "on 2 test clips" in summary
-    assert "Trained on 8 clips" in (tmp_path / "first/README.md").read_text(encoding="utf-8")
+    assert "learned from 8 clips" in (tmp_path / "first/README.md").read_text(encoding="utf-8")
     further = train(clips[:4], tmp_path / "second", settings, str(tmp_path / "first"), validation=clips[6:10])
     assert "on 2 clips" in further.summary
 

@@ -34,7 +34,7 @@ from nko_workbench.errors import UserError
 from nko_workbench.evidence.rescoring import DEFAULT_RESCORING
 from nko_workbench.evidence.search import Weights
 from nko_workbench.files import read_text, write_text
-from nko_workbench.messages import Message, restored
+from nko_workbench.messages import Message, joined, restored
 
 # %% ../../../nbs/agp/calibration/calibration.ipynb #6a0c7875
 CONFIDENCE = 0.9
@@ -124,6 +124,8 @@ class Calibration(Record):
     margin: float = Field(default=1.0, gt=0, le=1)
     """The part of the budget to spend on speech like the calibration's. The rest allows for other speech."""
     certify: bool = True
+    inherited: bool = False
+    """Fitted for the model that this one was trained from, and kept because no better gate could be fitted."""
     search: Weights = Weights()
     rescoring: tuple[float, float, float, float, float] = DEFAULT_RESCORING
     states: Thresholds = Thresholds()
@@ -179,7 +181,7 @@ class Calibration(Record):
             if self.certify
             else Message("calibration.uncertified")
         )
-        return Message(
+        coverage = Message(
             "calibration.coverage",
             risk=risk,
             kind=kind,
@@ -188,6 +190,7 @@ class Calibration(Record):
             regressions=point.regressions,
             edits=point.edits,
         )
+        return joined(coverage, Message("calibration.inherited")) if self.inherited else coverage
 
     @property
     def summary(self) -> str:
