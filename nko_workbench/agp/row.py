@@ -23,6 +23,7 @@ __all__ = [
     "Correction",
     "LaneRun",
     "Review",
+    "Note",
     "Scene",
     "Provenance",
     "Deployment",
@@ -222,6 +223,14 @@ class Review(Record):
     time: str = ""
 
 
+class Note(Record):
+    """A person's remark on a row, which decides nothing."""
+
+    text: str
+    reviewer: str = ""
+    time: str = ""
+
+
 class Scene(Record):
     """What a vision-language model saw in the video."""
 
@@ -256,6 +265,14 @@ class Provenance(Record):
     metadata: dict[str, Any] = {}
     """In a corpus: the manifest's other columns, or what the site says of a download."""
     review: Review | None = None
+    notes: tuple[Note, ...] = ()
+    version: str = ""
+    """In a corpus: stands for the recording and the state of the row. A decision names the one it was made on."""
+
+    @property
+    def all_notes(self) -> list[str]:
+        """What people have noted, alone or with the latest decision."""
+        return [*(note.text for note in self.notes), *filter(None, [self.review and self.review.note])]
 
 
 class Deployment(Record):

@@ -9,6 +9,7 @@ __all__ = [
     "DeploymentGate",
     "has_several_voices",
     "is_excluded",
+    "given_split",
     "awaits_review",
     "disagrees_with_sound",
     "audio_faults",
@@ -28,6 +29,7 @@ from nko_workbench.corpus.hooks import hookimpl
 from nko_workbench.messages import Message, joined
 from nko_workbench.script.spoken import TAG
 from nko_workbench.settings import Settings
+from nko_workbench.splits import split_named
 
 # %% ../../nbs/corpus/rules.ipynb #184df022
 Use = Literal["search", "subtitles", "training", "tts"]
@@ -57,6 +59,11 @@ def has_several_voices(row: Row, settings: Settings) -> bool:
 def is_excluded(row: Row) -> bool:
     """Whether the latest review threw the row out."""
     return row.provenance.review is not None and row.provenance.review.decision == "exclude"
+
+
+def given_split(row: Row) -> str | None:
+    """Train, validation or test, where the row's manifest says so."""
+    return split_named(row.provenance.metadata.get("split") or row.identity.split)
 
 
 def awaits_review(row: Row, settings: Settings) -> bool:

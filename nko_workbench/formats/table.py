@@ -25,6 +25,8 @@ COLUMNS: dict[str, Callable[[Row], object]] = {
     **{name: attrgetter(f"asr.{name}") for name in ("reference", "edits", "reference_chars")},
     "speaker": attrgetter("provenance.speaker"),
     "review": lambda row: row.provenance.review and row.provenance.review.decision,
+    "reviewer": lambda row: row.provenance.review and row.provenance.review.reviewer,
+    "notes": lambda row: "; ".join(row.provenance.all_notes),
     **{name: attrgetter(f"deployment.{name}") for name in USES},
     "exclusion_reasons": lambda row: "; ".join(row.deployment.exclusion_reasons),
 }
