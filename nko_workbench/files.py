@@ -25,12 +25,14 @@ __all__ = [
 
 # %% ../nbs/files.ipynb #7bea2afe
 import filecmp
+import gzip
 import json
 import logging
 import os
 import re
 import secrets
 import shutil
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -60,14 +62,16 @@ def output_path(path: Path | str) -> Path:
 
 @contextmanager
 def open_text(path: Path | str) -> Iterator[TextIO]:
-    """A UTF-8 file, with or without a byte-order mark, with any line ending."""
+    """A UTF-8 file, with or without a byte-order mark, with any line ending. A `.gz` file is unpacked."""
+    opener = gzip.open if str(path).endswith(".gz") else open
     try:
-        with user_path(path).open(encoding="utf-8-sig") as file:
+        with opener(user_path(path), "rt", encoding="utf-8-sig") as file:
             yield file
     except UnicodeDecodeError:
         raise UserError(Message("file.not_utf8", path=path)) from None
-    except OSError as error:
-        raise UserError(Message("file.unreadable", path=path, cause=error.strerror)) from None
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise UserError(Message("file.unreadable", path=path, cause=cause)) from None
 
 
 def read_text(path: Path | str) -> str:

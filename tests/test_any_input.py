@@ -129,7 +129,7 @@ def test_a_damaged_header_cannot_swell_a_recording(folder, kind, changes):
     ("name", "content", "cause"),
     [
         ("clips.xlsx", b"PK", "Save it as CSV"),
-        ("clips.json", b'[\n{"audio_filepath": "a.wav"}\n]', "holds a JSON list"),
+        ("clips.json", b'[\n{"audio_filepath": "a.wav"},', "starts as a JSON list"),
         ("clips.csv", "audio_filepath\na.wav".encode("utf-16"), "not UTF-8"),
         ("clips.csv", b"a" * 20_000, "limit of 10,000 characters"),
         ("clips.jsonl", b"a" * 20_000, "line 1, is over the limit"),

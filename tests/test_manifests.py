@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import unicodedata
 
@@ -74,7 +76,12 @@ def test_every_bad_line_is_named(folder):
         ("audio_filepath,text\naudio/a.wav,i ni ce, Awa\n", "line 2: more cells"),
         ('audio_filepath,text\naudio/a.wav,"i ni ce\naudio/a.wav,nba\n', "line 2: a quoted cell"),
         ('audio_filepath,text\naudio/a.wav,"i ni ce\naudio/a.wav,nba"\n', "line 2: an opening quote"),
-        ("file,text\naudio/a.wav,nba\n", "no header line"),
+        ("clip,text\naudio/a.wav,nba\n", "no header line"),
+        ('text,audio_filepath\n"i ni ce,audio/a.wav\nnba",audio/a.wav\n', "line 2: an opening quote"),
+        ("audio_filepath;text\naudio/a.wav;taa\naudio/a.wav;b?nb?n\n", "line 3: letters were lost"),
+        ("audio_filepath,text\naudio/a.wav,dÉ›mÉ›\n", "line 2: letters were garbled"),
+        ("audio_filepath,text\naudio/a.wav,#NAME?\n", "line 2: a spreadsheet"),
+        ("audio_filepath,text\n".encode("utf-16-le").decode(), "not UTF-8"),
         ("audio_filepath,text\n", "lists no recordings"),
     ],
 )
@@ -90,19 +97,28 @@ def test_a_folder_stands_for_its_recordings_and_survives_a_round_trip(folder):
     assert [(c.path, c.id) for c in read_manifest(folder / "out.jsonl")] == [(c.path, c.id) for c in clips]
 
 
+@pytest.mark.parametrize(
+    "texts",
+    [['"a ko', "i ni ce", 'nba"'], ['"I ni ce," a ko.', "nba"], ['a ko: "taa', "so"], ['"', '"nba']],
+)
+@pytest.mark.parametrize("line", ["{text}\t{path}\n", "{path}\t{text}\n"])
+def test_a_quotation_mark_in_a_tsv_is_text(folder, line, texts):
+    lines = [line.format(text=text, path="audio/a.wav") for text in texts]
+    clips = read(folder, "m.tsv", line.format(text="text", path="audio_filepath") + "".join(lines))
+    assert [clip.text for clip in clips] == texts
+
+
 @settings(derandomize=True, deadline=None, database=None)
 @given(
-    st.lists(
-        st.sampled_from(["audio/a.wav", ",", ";", '"', "\n", "\0", "1e999", "-1", "ߊ", " "]), max_size=12
-    )
+    st.lists((st.text('ab ߊ,;"|') | st.text('ab"\n')).map(lambda text: f"a{text}".strip()), min_size=1),
+    st.sampled_from(",;\t"),
 )
-def test_any_table_gives_clips_or_a_clear_error(folder, pieces):
-    try:
-        clips = read(folder, "m.csv", "audio_filepath,duration\n" + "".join(pieces))
-    except UserError as error:
-        assert "m.csv" in str(error)
-    else:
-        assert all(clip.path.is_file() and clip.duration is None for clip in clips)
+def test_any_text_that_a_spreadsheet_saves_reads_back(folder, texts, delimiter):
+    saved = io.StringIO()
+    rows = [("audio_filepath", "note", "synthetic"), *(("audio/a.wav", text, "VRAI") for text in texts)]
+    csv.writer(saved, delimiter=delimiter).writerows(rows)
+    clips = read(folder, "m.csv", saved.getvalue())
+    assert [(clip.extra["note"], clip.synthetic) for clip in clips] == [(text, True) for text in texts]
 
 
 @pytest.mark.parametrize(

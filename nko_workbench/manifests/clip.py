@@ -11,8 +11,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from nko_workbench.tables import is_true
+
 # %% ../../nbs/manifests/clip.ipynb #6584ec1e
-_SOUND = ".3ga .aac .aif .aiff .amr .awb .caf .flac .m4a .m4b .mka .mp2 .mp3 .oga .ogg .opus .wav .weba .wma"
+_SOUND = (
+    ".3ga .aac .aif .aiff .amr .awb .caf .flac .m4a .m4b .mka .mp2 .mp3 .oga .ogg .opus .sph .wav .weba .wma"
+)
 _VIDEO = ".3gp .3gpp .avi .flv .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ogv .ts .webm .wmv"
 MEDIA_SUFFIXES = {*_SOUND.split(), *_VIDEO.split()}
 
@@ -34,8 +38,12 @@ class Clip:
     """The name of the file that holds `text`, if its row is to keep that text and not only be scored by it."""
     as_typed: str | None = None
     """The text in the old spelling, where `text` has been put into the current one."""
+    track: int | None = None
+    """The sound track to read, from 1. None is the file's main one."""
+    channel: int | None = None
+    """The channel to read, from 1. None mixes them."""
 
     @property
     def synthetic(self) -> bool:
         """Whether the manifest marks the speech as machine-made."""
-        return str(self.extra.get("synthetic")).lower() in ("true", "1", "yes")
+        return is_true(self.extra.get("synthetic"))

@@ -12,33 +12,43 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from nko_workbench.errors import UserError
+from nko_workbench.files import user_path
 from nko_workbench.manifests.clip import MEDIA_SUFFIXES, Clip
-from nko_workbench.manifests.reading import MANIFEST_SUFFIXES, read_manifest
+from nko_workbench.manifests.folders import data_sets_among, visible_files
+from nko_workbench.manifests.reading import is_manifest, read_manifest
 
 # %% ../../nbs/manifests/inputs.ipynb #c2ee5a34
 _log = logging.getLogger(__name__)
 
 
 def _folder_clips(folder: Path) -> list[Clip]:
-    found = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
-    names = [name for name in found if not any(part.startswith(".") for part in name.parts)]
-    media = [name for name in names if name.suffix.lower() in MEDIA_SUFFIXES]
-    if not media:
+    files = visible_files(folder)
+    listed = [clip for manifest in data_sets_among(files) for clip in read_manifest(manifest)]
+    taken = {path.resolve() for path in {clip.path for clip in listed}}
+    media = [path for path in files if path.suffix.lower() in MEDIA_SUFFIXES and path.resolve() not in taken]
+    if not (listed or media):
         raise UserError(f"{folder} holds no audio or video files.")
-    if others := {name.suffix.lower() or name.name for name in names} - MEDIA_SUFFIXES:
+    if listed:
+        _log.info(
+            "%s is a data set of %d clips, with %d recordings that it does not list.",
+            folder,
+            len(listed),
+            len(media),
+        )
+    elif others := {path.suffix.lower() or path.name for path in files} - MEDIA_SUFFIXES:
         _log.info("%s: passing over files that end in %s.", folder, ", ".join(sorted(others)[:10]))
-    return [Clip(folder / name, name.with_suffix("").as_posix()) for name in media]
+    return listed + [Clip(path, path.relative_to(folder).with_suffix("").as_posix()) for path in media]
 
 
 def expand_inputs(inputs: Iterable[Path | str]) -> list[Clip]:
     """The clips of files, folders and manifests, in order."""
     clips: list[Clip] = []
-    for path in map(Path, inputs):
+    for path in map(user_path, inputs):
         if path.is_dir():
             clips += _folder_clips(path)
         elif not path.exists():
             raise UserError(f"{path}: no such file or folder.")
-        elif path.suffix.lower() in MANIFEST_SUFFIXES:
+        elif is_manifest(path):
             clips += read_manifest(path)
         elif path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
             raise UserError(f"{path} is a spreadsheet. Save it as CSV UTF-8, and give that file.")
