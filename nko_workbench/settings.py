@@ -141,6 +141,7 @@ class _Training(_Section):
     cache_gigabytes: _Number
     epochs: _PositiveCount
     learning_rate: _Positive
+    adapter_rate: _Positive
     batch_seconds: _Number
     patience: _PositiveCount
     validation_share: _Share

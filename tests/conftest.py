@@ -51,3 +51,17 @@ def nko():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def small_w2v_bert(tmp_path_factory):
+    """A folder with w2v-BERT's structure in small, and random weights."""
+    import torch
+    from transformers import Wav2Vec2BertConfig, Wav2Vec2BertModel
+
+    torch.manual_seed(0)
+    config = Wav2Vec2BertConfig(
+        hidden_size=64, intermediate_size=128, num_attention_heads=2, num_hidden_layers=3
+    )
+    Wav2Vec2BertModel(config).save_pretrained(folder := tmp_path_factory.mktemp("w2v-bert"))
+    return folder

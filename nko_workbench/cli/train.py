@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nko_workbench.cli import options
-from nko_workbench.errors import UserError
+from nko_workbench.errors import UserError, require_extra
 from nko_workbench.files import refuse_existing
 
 if TYPE_CHECKING:
@@ -21,6 +21,11 @@ if TYPE_CHECKING:
 # %% ../../nbs/cli/train.ipynb #b78f8473
 app = typer.Typer()
 _FolderOption = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The new model folder.")]
+
+_TuneOption = Annotated[
+    bool,
+    typer.Option("--tune-encoder", help="Train an adapter for the encoder too: slower, with fewer errors."),
+]
 
 
 def _new_config(preset: str) -> "ModelConfig":
@@ -41,9 +46,12 @@ def train(
     model: Annotated[str | None, typer.Option(help="The model to start from. Default: the starter.")] = None,
     preset: Annotated[
         str | None,
-        typer.Option(help="Start from nothing instead: tiny, base, small, large, paper, or a config.json."),
+        typer.Option(
+            help="Start from nothing instead: tiny, base, small, w2v-bert, large, paper, or a config.json."
+        ),
     ] = None,
     latin: Annotated[bool, typer.Option("--latin", help="With --preset: put out Latin letters.")] = False,
+    tune_encoder: _TuneOption = False,
     validation: Annotated[
         Path | None, typer.Option(help="A manifest. Default: a part of the training clips.")
     ] = None,
@@ -69,6 +77,8 @@ def train(
     if latin and not isinstance(start, str):
         start = start.model_copy(update={"script": "latin"})
     refuse_existing(output)
+    if tune_encoder:
+        require_extra("train", "peft")  # Before hours of downloading.
     named = [
         name
         for name in sources
@@ -82,7 +92,7 @@ def train(
     from nko_workbench.training import runs
 
     credits = [corpus.citation for corpus in corpora]
-    if result := runs.train(clips, output, settings, start, held, test, credits, scheduler):
+    if result := runs.train(clips, output, settings, start, held, test, credits, scheduler, tune_encoder):
         print(f"Saved {output}. {result.summary}")
 
 

@@ -30,12 +30,21 @@ class Epoch(NamedTuple):
 
 
 class Progress:
-    """The live weights, their running average, and the best average so far."""
+    """The live weights, their running average, and the best average so far. An `adapter` is not averaged."""
 
-    def __init__(self, learner: nn.Module, head: Head, optimiser: torch.optim.Optimizer) -> None:
-        self.head, self.optimiser = head, optimiser
+    def __init__(
+        self,
+        learner: nn.Module,
+        head: Head,
+        optimiser: torch.optim.Optimizer,
+        adapter: nn.Module | None = None,
+    ) -> None:
+        self.head, self.optimiser, self.adapter = head, optimiser, adapter or nn.Module()
+        self.best_adapter = copy.deepcopy(self.adapter)
         self.average, self.best = copy.deepcopy(head).eval(), copy.deepcopy(head).eval()
-        self._weights = nn.ModuleDict({"live": learner, "average": self.average, "best": self.best})
+        self._weights = nn.ModuleDict(
+            {"live": learner, "average": self.average, "best": self.best, "best_adapter": self.best_adapter}
+        )
         self.history: list[Epoch] = []
         self.steps = 0
 
@@ -51,7 +60,13 @@ class Progress:
         self.history.append(Epoch(len(self.history) + 1, loss, cer))
         if not self.stalled_for:
             self.best.load_state_dict(self.average.state_dict())
+            self.best_adapter.load_state_dict(self.adapter.state_dict())
         return self.history[-1]
+
+    def keep_best(self) -> None:
+        """Put the best weights so far in place of the live ones."""
+        self.head.load_state_dict(self.best.state_dict())
+        self.adapter.load_state_dict(self.best_adapter.state_dict())
 
     @property
     def stalled_for(self) -> int:

@@ -30,6 +30,7 @@ from nko_workbench.training.features import FeatureCache
 from nko_workbench.training.labels import ANYTHING
 from nko_workbench.training.saving import learned_by, publish
 from nko_workbench.training.trainer import Schedule, Trainer, standardise
+from nko_workbench.training.tuning import Tuner
 from nko_workbench.training.validation import by_split, measure_cer, predict, scorable, validation_split
 
 # %% ../../nbs/training/runs.ipynb #c887ff4c
@@ -44,9 +45,11 @@ class TrainingResult:
     summary: str
 
 
-def checkpoint_path(model: Model, examples: Sequence[Example], schedule: Schedule) -> Path:
+def checkpoint_path(
+    model: Model, examples: Sequence[Example], schedule: Schedule, tuning: bool = False
+) -> Path:
     """The same start, data and schedule find the same checkpoint, so repeating a command resumes it."""
-    run = repr((model.model_id, schedule, [(example.key, example.label) for example in examples]))
+    run = repr((model.model_id, schedule, tuning, [(example.key, example.label) for example in examples]))
     return cache_folder("checkpoints") / f"{hashlib.sha256(run.encode()).hexdigest()[:16]}.safetensors"
 
 
@@ -88,14 +91,16 @@ def train(
     test: Sequence[Clip] = (),
     credits: Sequence[str] = (),
     scheduler: str | None = None,
+    tune_encoder: bool = False,
 ) -> TrainingResult | None:
     """`start` is a configuration for a new head, or the name of a model to train further.
 
+    With `tune_encoder`, an adapter for the encoder learns too.
     Of several processes, only the first saves the model and gets the result.
     """
     refuse_existing(output)
     chosen = settings.training.model_dump(
-        include={"epochs", "learning_rate", "batch_seconds", "patience", "seed"}
+        include={"epochs", "learning_rate", "adapter_rate", "batch_seconds", "patience", "seed"}
     )
     schedule, device = Schedule(**chosen), chosen_device(settings)
     if device.startswith("cuda:"):
@@ -123,9 +128,10 @@ def train(
     if not (held := scorable(held)):
         raise UserError("No validation clip is new to the model and has a text that can be scored.")
 
-    checkpoint = checkpoint_path(model, examples, schedule)
+    checkpoint = checkpoint_path(model, examples, schedule, tune_encoder)
     cache = FeatureCache(model.encoder, settings.training.cache_gigabytes, scheduler)
-    cache.fill([*held, *examples, *tested], accelerator.process_index, accelerator.num_processes)
+    if not tune_encoder:
+        cache.fill([*held, *examples, *tested], accelerator.process_index, accelerator.num_processes)
     accelerator.wait_for_everyone()
     before = None
     if isinstance(start, str):
@@ -134,13 +140,19 @@ def train(
         standardise(model.head, examples, cache)
     if accelerator.is_main_process:
         _log.info("Training with %d clips, on %d processes.", len(examples), accelerator.num_processes)
-    trainer = Trainer(model.head, model.alphabet, examples, cache, schedule, device)
-    history = trainer.fit(lambda head: measure_cer(head, held, cache, model.alphabet), checkpoint)
+    tuner = Tuner(model, examples, schedule, settings) if tune_encoder else None
+    trainer = tuner or Trainer(model.head, model.alphabet, examples, cache, schedule, device)
+    history = trainer.fit(lambda head: measure_cer(head, held, trainer.cache, model.alphabet), checkpoint)
 
     accelerator.end_training()
     if not accelerator.is_main_process:
         return None
     best = min(epoch.cer for epoch in history)
+    if tuner:  # From here on it is measured as it will run, which on a CPU is in 8 bits.
+        model = tuner.result()
+        cache = FeatureCache(model.encoder, settings.training.cache_gigabytes)
+        cache.fill([*held, *tested])
+        best = measure_cer(model.head, held, cache, model.alphabet)
     summary: str = Message("training.validated", cer=best, clips=len(held), kind=kind)
     if before is not None:
         code = "training.better_parent" if before < best else "training.parent"

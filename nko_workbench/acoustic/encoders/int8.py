@@ -41,11 +41,12 @@ class _Int8Linear(nn.Module):
         self.bias, self.by_frame = bias, by_frame
 
     def forward(self, hidden: Tensor) -> Any:
+        multiply: Any = _Int8Product.apply
         if self.by_frame:
             scale = hidden.amax(-1, keepdim=True).clamp(min=0.2)  # GELU and swish barely go below zero.
-            product = _Int8Product.apply(hidden / scale, self.levels, self.steps) * scale
+            product = multiply(hidden / scale, self.levels, self.steps) * scale
         else:
-            product = _Int8Product.apply(hidden, self.levels, self.steps)
+            product = multiply(hidden, self.levels, self.steps)
         return product if self.bias is None else product + self.bias
 
 

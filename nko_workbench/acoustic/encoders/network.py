@@ -8,6 +8,7 @@ __all__ = ["Network"]
 # %% ../../../nbs/acoustic/encoders/network.ipynb #27f4a77f
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -20,6 +21,10 @@ from nko_workbench.errors import UserError
 
 
 # %% ../../../nbs/acoustic/encoders/network.ipynb #e136958c
+def _opened(file: Path) -> Any:
+    return safe_open(file, "pt")
+
+
 class Network(nn.Module):
     """An encoder that has no weights until `put` gives it those of `stored`. `chosen` layers count from 1."""
 
@@ -37,11 +42,11 @@ class Network(nn.Module):
         factors = adapter.factors(shapes) if adapter else {}
         for file in files:
             try:
-                for key in safe_open(file, "pt").offset_keys():
+                for key in _opened(file).offset_keys():
                     if (name := self.family.own_name(key)) not in shapes:
                         continue
                     # The file is opened anew, since every page that was read counts as memory while it is open.
-                    tensor = safe_open(file, "pt").get_tensor(key).to(torch.float32, copy=True)
+                    tensor = _opened(file).get_tensor(key).to(torch.float32, copy=True)
                     tensor = tensor.reshape(shapes.pop(name))
                     if adapter and name in factors:
                         tensor.addmm_(*factors[name], alpha=adapter.config.scale)

@@ -87,9 +87,10 @@ class W2vBert(Family):
     def modules(self) -> dict[str, "nn.Module"]:
         """The projection and the Conformer layers."""
         from torch import nn
+        from transformers import Wav2Vec2BertConfig
         from transformers.models.wav2vec2_bert import modeling_wav2vec2_bert as parts
 
-        config = parts.Wav2Vec2BertConfig.from_dict(self.sizes | {"num_hidden_layers": self.layers})
+        config = Wav2Vec2BertConfig.from_dict(self.sizes | {"num_hidden_layers": self.layers})
         encoder: Any = parts.Wav2Vec2BertEncoder(config)
         for layer in encoder.layers:
             layer.conv_module.pointwise_conv1 = nn.Linear(self.width, 2 * self.width, bias=False)
@@ -101,6 +102,9 @@ class W2vBert(Family):
         import torch
 
         hidden, _ = network.feature_projection(mel.reshape(mel.shape[0], -1, 2 * self.bins))
+        hidden = hidden.to(
+            mel.dtype
+        )  # When it is tuned in bfloat16, the sums between layers stay in 32 bits.
         real = None if real is None else real[:, ::2]
         steps, (back, ahead) = torch.arange(hidden.shape[1], device=mel.device), self._reach
         distances = (steps[None] - steps[:, None]).clamp(-back, ahead) + back

@@ -62,7 +62,8 @@ class Whisper(Family):
 
     def modules(self) -> dict[str, "nn.Module"]:
         """The encoder, without the norm that follows its last layer."""
-        from transformers.models.whisper.modeling_whisper import WhisperConfig, WhisperEncoder
+        from transformers import WhisperConfig
+        from transformers.models.whisper.modeling_whisper import WhisperEncoder
 
         config = WhisperConfig.from_dict(self.sizes)
         config.encoder_layers = self.layers
