@@ -89,6 +89,12 @@ class Identity(Record):
     start: Seconds = 0.0
     """Seconds from the start of the source, like every time in the row."""
     end: Seconds = 0.0
+    source_seconds: Seconds | None = None
+    """How long the whole recording is."""
+    track: Annotated[int, Field(ge=1)] | None = None
+    """The sound track, counted from 1. None is the file's main one."""
+    channel: Annotated[int, Field(ge=1)] | None = None
+    """The channel, counted from 1. None is all of them, mixed."""
     feature_id: str | None = None
     split: str | None = None
     script: Literal["nko", "latin"] = "nko"

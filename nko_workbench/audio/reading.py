@@ -325,13 +325,13 @@ def recording_seconds(path: Path, track: int | None = None) -> float:
 
 @keeping_interrupts()
 def encode_audio(
-    samples: Samples, kind: Literal["wav", "flac", "opus"] = "wav", bit_rate: int = 24_000
+    samples: Samples, kind: Literal["wav", "flac", "opus", "mp3"] = "wav", bit_rate: int = 24_000
 ) -> bytes:
-    """The bytes of a 16-bit WAV or FLAC file, or of an Ogg Opus file."""
+    """The bytes of a 16-bit WAV or FLAC file, or of an Ogg Opus or MP3 file."""
     buffer = io.BytesIO()
     with av.open(buffer, "w", format=kind, options={"fflags": "+bitexact"}) as container:
-        codec = {"wav": "pcm_s16le", "flac": "flac", "opus": "libopus"}[kind]
-        options = {"b": str(bit_rate), "compression_level": "2"} if kind == "opus" else {}
+        codec = {"wav": "pcm_s16le", "flac": "flac", "opus": "libopus", "mp3": "libmp3lame"}[kind]
+        options = {"b": str(bit_rate), "compression_level": "2"} if kind in ("opus", "mp3") else {}
         stream = cast(av.AudioStream, container.add_stream(codec, SAMPLE_RATE, options, layout="mono"))
         container.mux(stream.encode(as_frame(samples)))
         container.mux(stream.encode(None))
