@@ -6,23 +6,27 @@
 __all__ = ["IngestReport", "ingest", "add_rows"]
 
 # %% ../../nbs/corpus/ingest.ipynb #35874506
-import json
 import logging
+import pickle
+import tempfile
 import threading
 import time
 import uuid
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from functools import cache, lru_cache
+from functools import lru_cache, partial
 from itertools import groupby
 from pathlib import Path
 
 from nko_workbench.agp.row import Row
-from nko_workbench.audio.reading import excerpts, file_hash
+from nko_workbench.audio.reading import excerpts, recording_seconds
 from nko_workbench.corpus.downloads import download, is_url
-from nko_workbench.corpus.examination import Examiner, Transcriber, entry_for
+from nko_workbench.corpus.examination import Examiner, Transcriber, entry_for, is_made_with, stretch_id
+from nko_workbench.corpus.labels import changes_text, labelled, labels_of, with_texts_kept
 from nko_workbench.corpus.store import Corpus, Entry, Recording
+from nko_workbench.corpus.store.recordings import content_hash
 from nko_workbench.errors import UserError, require_extra
 from nko_workbench.manifests import Clip, expand_inputs
 from nko_workbench.parallel import workers_at
@@ -48,6 +52,26 @@ class IngestReport:
         self.failed.append(str(error))
 
 
+class _Spool:
+    """Entries that wait on disk, so that the corpus is locked only while it stores them."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        self._file, self._count = tempfile.TemporaryFile(), 0  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        for entry in entries:
+            pickle.dump(entry, self._file)
+            self._count += 1
+
+    def __iter__(self) -> Iterator[Entry]:
+        self._file.seek(0)
+        for _ in range(self._count):
+            yield pickle.load(self._file)
+
+    def __reduce__(self) -> tuple[type["_Spool"], tuple[list[Entry]]]:
+        """This is how it travels from a worker."""
+        return _Spool, (list(self),)
+
+
 @dataclass(frozen=True)
 class _Job:
     """What a worker needs. It travels with every task, and `_examiner` knows it again by its token."""
@@ -61,12 +85,12 @@ class _Job:
         with _ONE_AT_A_TIME:
             return _examiner(self).made_with
 
-    def run(self, task: tuple[Clip, Recording]) -> tuple[Clip, Recording, list[Entry] | Exception]:
+    def run(self, task: tuple[Clip, Recording]) -> tuple[Clip, Recording, Iterable[Entry] | Exception]:
         clip, recording = task
         with _ONE_AT_A_TIME:
             examiner = _examiner(self)
             try:
-                return clip, recording, examiner.examine(clip)
+                return clip, recording, _Spool(examiner.examine(clip))
             except (UserError, OSError) as error:
                 return clip, recording, error
 
@@ -77,47 +101,77 @@ def _examiner(job: _Job) -> Examiner:
 
 
 # %% ../../nbs/corpus/ingest.ipynb #a207986d
+_SLACK_SECONDS = 0.1
+
+
 def _key(audio_hash: str, offset: float = 0, duration: float | None = None) -> str:
     return f"{audio_hash} {offset:.3f} {duration or 0:.3f}"
 
 
+def _key_of(corpus: Corpus, clip: Clip) -> str:
+    """A line that gives the whole length of its file is the same recording as the file."""
+    key = _key(audio_hash := content_hash(clip.path), clip.offset, clip.duration)
+    if clip.duration and not clip.offset and not corpus.recordings(key):
+        return _key(audio_hash) if clip.duration >= recording_seconds(clip.path) - _SLACK_SECONDS else key
+    return key
+
+
+def _episode(clip: Clip) -> str:
+    return clip.path.stem if clip.listed else clip.id
+
+
 def _labelled(entry: Entry, clip: Clip, recording: Recording) -> Entry:
-    row, audio_hash = entry.row, recording.key.split()[0]
+    row = labelled(entry.row, recording, _episode(clip))
     if not (clip.listed and row.identity.row_id == clip.id):
-        row_id = f"r{audio_hash[:10]}-{round(row.identity.start * 100)}-{round(row.identity.end * 100)}"
-        row = row.replace(identity=row.identity.replace(row_id=row_id))
-    # A manifest can hold NaN and the like, which a row cannot.
-    metadata = json.loads(json.dumps(dict(clip.extra), default=str), parse_constant=str)
-    name = clip.path.stem if clip.listed else clip.id
-    episode = str(metadata.get("episode") or row.provenance.episode or name)
-    speaker = clip.speaker or row.provenance.speaker
-    known = row.provenance.replace(audio_hash=audio_hash, episode=episode, speaker=speaker, metadata=metadata)
-    return replace(entry, row=row.replace(provenance=known))
+        row = row.replace(identity=row.identity.replace(row_id=stretch_id(row)))
+    return replace(entry, row=row)
+
+
+def _recording_of(clip: Clip, key: str, made_with: frozenset[str], earlier: Recording | None) -> Recording:
+    labels = labels_of(clip, earlier.labels if earlier else {})
+    if earlier and earlier.is_in_place():
+        return replace(earlier, made_with=made_with, labels=labels)
+    source = str(clip.path if clip.listed else clip.extra.get("url", clip.path))
+    return Recording(key, source, clip.path, clip.path.stat().st_size, made_with, labels)
+
+
+def _distinct(corpus: Corpus, clips: Iterable[Clip], report: IngestReport) -> Iterator[tuple[Clip, str]]:
+    """The first clip of each recording, with its key."""
+    seen = dict[str, Clip]()
+    for clip in clips:
+        clip = replace(clip, path=clip.path.resolve())
+        try:
+            key = _key_of(corpus, clip)
+        except (UserError, OSError) as error:
+            report.fail(error)
+            continue
+        if (first := seen.setdefault(key, clip)) is clip:
+            yield clip, key
+        elif clip.text and first.text != clip.text:
+            report.fail(UserError(f"{clip.id} has the same sound as {first.id}, but another text."))
+        else:
+            report.skipped += 1
 
 
 def _tasks(
     corpus: Corpus, clips: Iterable[Clip], made_with: frozenset[str], report: IngestReport
 ) -> Iterator[tuple[Clip, Recording]]:
-    known, hashed = corpus.recordings(), cache(file_hash)
-    for clip in clips:
-        clip = replace(clip, path=clip.path.resolve())
-        try:
-            key = _key(hashed(clip.path), clip.offset, clip.duration)
-        except OSError as error:
-            report.fail(error)
+    """The clips that need new rows. What is new about the others is noted on the way."""
+    for clip, key in _distinct(corpus, clips, report):
+        replaced = corpus.recordings(key, replaced_at=clip.path)
+        earlier = replaced.pop(key, None)
+        recording = _recording_of(clip, key, made_with, earlier)
+        if (
+            not earlier
+            or changes_text(earlier.labels, recording.labels)
+            or not is_made_with(earlier.made_with, made_with)
+        ):
+            yield replace(clip, **recording.labels), recording
             continue
-        source = str(clip.path if clip.listed else clip.extra.get("url", clip.path))
-        recording = Recording(key, source, clip.path, clip.path.stat().st_size, made_with)
-        earlier = known.get(key)
-        if earlier and earlier.path.is_file() and hashed(earlier.path) == hashed(clip.path):
-            recording = replace(earlier, made_with=made_with)
-        if earlier and made_with <= earlier.made_with:
-            report.skipped += 1
-            if earlier.path != recording.path:
-                corpus.move(recording)
-        else:
-            known[key] = recording
-            yield clip, recording
+        report.skipped += 1
+        recording = replace(recording, made_with=earlier.made_with)
+        if replaced or recording != earlier:
+            corpus.update(recording, partial(labelled, recording=recording, name=_episode(clip)))
 
 
 def _clips(corpus: Corpus, inputs: Iterable[Path | str], report: IngestReport) -> tuple[Iterator[Clip], str]:
@@ -129,9 +183,12 @@ def _clips(corpus: Corpus, inputs: Iterable[Path | str], report: IngestReport) -
             urls.append(str(name))
             continue
         try:
-            local += expand_inputs([name])
+            local += with_texts_kept(expand_inputs([name]), Path(name).name)
         except UserError as error:
             report.fail(error)
+
+    # A recording that is both in a folder and in a manifest is added as the manifest has it.
+    local.sort(key=lambda clip: not clip.listed)
 
     def clips() -> Iterator[Clip]:
         yield from local
@@ -157,6 +214,7 @@ def ingest(
     clips, total = _clips(corpus, inputs, report)
     if total == "0":
         return report
+    corpus.bring_up_to_date()
     job = _Job(make_transcriber, corpus.settings, corpus.plugins)
     with workers_at(scheduler) as workers:
         (made_with,) = workers.map(_Job.made_with, [job])
@@ -164,10 +222,10 @@ def ingest(
             if isinstance(entries, Exception):
                 report.fail(entries)
                 continue
-            corpus.put(recording, [_labelled(entry, clip, recording) for entry in entries])
-            report.added, report.rows = report.added + 1, report.rows + len(entries)
+            rows = corpus.put(recording, (_labelled(entry, clip, recording) for entry in entries))
+            report.added, report.rows = report.added + 1, report.rows + rows
             done, spent = report.added + report.skipped + len(report.failed), round(time.monotonic() - began)
-            _log.info("[%d/%s, %s] %s: %d rows", done, total, timedelta(seconds=spent), clip.id, len(entries))
+            _log.info("[%d/%s, %s] %s: %d rows", done, total, timedelta(seconds=spent), clip.id, rows)
     _examiner.cache_clear()
     corpus.save_decisions()
     return report
@@ -178,10 +236,12 @@ def add_rows(corpus: Corpus, rows: Iterable[Row]) -> None:
     for source, group in groupby((row for row in rows if row.final.text), lambda row: row.identity.source):
         path, found = Path(source).resolve(), list(group)
         made_with = frozenset({f"first={found[0].identity.model_id}"})
-        recording = Recording(_key(file_hash(path)), str(path), path, path.stat().st_size, made_with)
-        if (earlier := corpus.recordings().get(recording.key)) and made_with <= earlier.made_with:
+        clip, key = Clip(path, path.stem), _key(content_hash(path))
+        recording = _recording_of(clip, key, made_with, earlier := corpus.recordings(key).get(key))
+        if earlier and made_with <= earlier.made_with:
+            corpus.update(replace(recording, made_with=earlier.made_with))
             continue
         sounds = excerpts(path, [(row.identity.start, row.identity.end) for row in found])
         entries = map(entry_for, found, sounds)
-        corpus.put(recording, [_labelled(entry, Clip(path, path.stem), recording) for entry in entries])
+        corpus.put(recording, [_labelled(entry, clip, recording) for entry in entries])
     corpus.save_decisions()

@@ -7,6 +7,7 @@ __all__ = ["MAX_QUERY_CHARACTERS", "Hit", "match", "search"]
 
 # %% ../../nbs/corpus/search.ipynb #8c08f57a
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 from rapidfuzz import fuzz
@@ -20,6 +21,8 @@ from nko_workbench.messages import Message
 # %% ../../nbs/corpus/search.ipynb #9a52abe3
 MAX_QUERY_CHARACTERS = 300
 _CANDIDATES = 4000
+# One letter away from a short word is another word: kɛmɛ, kɛnɛ, kɛlɛ, dɛmɛ.
+_LEAST_FOR_WRONG_LETTERS, _LEAST_FOR_LONGER_WORDS = 6, 4
 
 
 @dataclass(frozen=True)
@@ -34,16 +37,30 @@ class Hit:
 
     @property
     def reviewed(self) -> bool:
-        """False if the text is machine-made."""
+        """Whether a reviewer decided the row. `row.by_person` also counts a text that came with the recording."""
         return self.row.provenance.review is not None
 
 
-def match(query: str, text: str) -> tuple[float, int, int]:
-    """How well one folded text holds another, and between which of its letters."""
+def _whole_words(wanted: str, text: str, open_end: bool) -> tuple[float, int, int]:
+    """A run of words with exactly these letters, or with `open_end` one word that begins with them."""
+    words = text.split()
+    edges, letters = [0, *accumulate(map(len, words))], "".join(words)
+    for first, word in zip(edges, words, strict=False):
+        if letters.startswith(wanted, first) and (
+            first + len(wanted) in edges or (open_end and len(word) > len(wanted))
+        ):
+            return 0.99, first, first + len(wanted)
+    return 0.0, 0, 0
+
+
+def match(query: str, text: str, loose: bool = True) -> tuple[float, int, int]:
+    """How well one folded text holds another, and between which of its letters. Only `loose` allows a wrong letter."""
     wanted, letters = query.replace(" ", ""), text.replace(" ", "")
     if (place := f" {text} ".find(f" {query} ")) >= 0:
         first = place - text.count(" ", 0, place)
         return 1.0, first, first + len(wanted)
+    if not loose or len(wanted) < _LEAST_FOR_WRONG_LETTERS:
+        return _whole_words(wanted, text, open_end=loose and len(wanted) >= _LEAST_FOR_LONGER_WORDS)
     if len(letters) <= len(wanted) or not (found := fuzz.partial_ratio_alignment(wanted, letters)):
         return 0.99 * fuzz.ratio(wanted, letters) / 100, 0, len(letters)
     return 0.99 * found.score / 100, found.dest_start, found.dest_end
@@ -57,18 +74,24 @@ def _times(row: Row, first: int, last: int) -> tuple[float, float]:
     return words[opening].start, words[closing].end
 
 
+def _is_a_number(query: str) -> bool:
+    """Nearly a number is another number, so it must match as it is."""
+    numerals = fold("1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 20, 31, 100, 1000, 1000000, 1000000000").split()
+    return any(map(str.isdecimal, query)) or set(fold(query).split()) <= {*numerals}
+
+
 def search(corpus: Corpus, query: str, limit: int = 20) -> list[Hit]:
     """The best rows first, each with the time of the words that match."""
     if len(query) > MAX_QUERY_CHARACTERS:
         raise UserError(Message("corpus.long_query", limit=MAX_QUERY_CHARACTERS))
     if not (folded := fold(query)):
         return []
-    corpus = corpus.current()
-    matches = {at: match(folded, text) for at, text in corpus.texts_like(folded, _CANDIDATES + limit)}
+    corpus, loose = corpus.current(), not _is_a_number(query)
+    matches = {at: match(folded, text, loose) for at, text in corpus.texts_like(folded, _CANDIDATES + limit)}
     least = 0.99 * corpus.settings.corpus.search_likeness - 1e-9
     best = sorted((key for key in matches if matches[key][0] >= least), key=lambda key: -matches[key][0])
     hits = []
     for row in corpus.rows_at(best[:limit]):
-        score, first, last = match(folded, fold(row.final.latin))
+        score, first, last = match(folded, fold(row.final.latin), loose)
         hits.append(Hit(row, *_times(row, first, last), round(score, 3)))
     return hits

@@ -7,27 +7,46 @@ __all__ = ["write_sheet", "read_sheet"]
 
 # %% ../../nbs/corpus/sheets.ipynb #7d63c003
 import hashlib
-import re
+import logging
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
+from pathlib import Path, PureWindowsPath
 from typing import Literal
 
-from nko_workbench.agp.row import Final, Review, Row
+from nko_workbench.agp.row import Review, Row
 from nko_workbench.audio.reading import encode_audio
 from nko_workbench.corpus.datasets import file_stem
-from nko_workbench.corpus.review import decide
+from nko_workbench.corpus.review import decide, remark
 from nko_workbench.corpus.rules import why_queued
 from nko_workbench.corpus.store import Corpus
+from nko_workbench.corpus.store.decisions import Decision, Remark, StaleDecision
+from nko_workbench.corpus.store.table import same_recording, same_state
 from nko_workbench.errors import UserError
-from nko_workbench.files import replacing
+from nko_workbench.files import replacing, user_path
 from nko_workbench.formats.table import csv_lines, unguarded
+from nko_workbench.messages import Message
 from nko_workbench.scoring import tidy
+from nko_workbench.script.garbled import garbled_lines
 from nko_workbench.script.normal import phonemic
 from nko_workbench.tables import read_table, refuse_lines
 
 # %% ../../nbs/corpus/sheets.ipynb #9f564648
-_COLUMNS = ("row_id", "decision", "text", "latin", "note", "why", "clip", "source", "start", "end", "check")
+_log = logging.getLogger(__name__)
+_COLUMNS = (
+    "row_id",
+    "decision",
+    "text",
+    "latin",
+    "note",
+    "reviewer",
+    "why",
+    "clip",
+    "source",
+    "start",
+    "end",
+    "check",
+)
 _Decision = Literal["accept", "edit", "exclude"]
 _WORDS: dict[_Decision, str] = {
     "accept": "accept accepted accepter accepté ok yes oui",
@@ -40,6 +59,12 @@ _DECISIONS = {word: decision for decision, words in _WORDS.items() for word in w
 def _mark(text: str) -> str:
     # The letter keeps it from being a number.
     return "c" + hashlib.sha256(tidy(text).encode()).hexdigest()[:8]
+
+
+def _why(row: Row) -> str:
+    review = row.provenance.review
+    state = " by ".join(filter(None, (review.decision, review.reviewer))) if review else why_queued(row)
+    return "; ".join([state, *row.provenance.all_notes])
 
 
 def write_sheet(corpus: Corpus, rows: Sequence[Row], path: Path) -> None:
@@ -57,8 +82,8 @@ def write_sheet(corpus: Corpus, rows: Sequence[Row], path: Path) -> None:
             who, text, latin = row.identity, row.final.written, row.final.latin
             clip = clips / f"{file_stem(who.row_id)}.wav"
             clip.write_bytes(encode_audio(corpus.audio(row)))
-            cells = (who.row_id, "", text, latin, "", why_queued(row), f"{clips.name}/{clip.name}")
-            check = f"{_mark(text)}_{_mark(latin)}"
+            cells = (who.row_id, "", text, latin, "", "", _why(row), f"{clips.name}/{clip.name}")
+            check = f"{_mark(text)}_{_mark(latin)}_{row.provenance.version}"
             file.writelines(csv_lines([(*cells, who.source, who.start, who.end, check)]))
 
 
@@ -71,9 +96,7 @@ def _asked(cells: dict[str, str], row: Row) -> tuple[_Decision, str] | None:
         raise UserError(f"the decision must be accept, edit or exclude, not {cells['decision']!r}")
     if (decision := _DECISIONS.get(word)) == "exclude":
         return decision, ""
-    if re.search(r"\?\?|\ufffd", text + latin):
-        raise UserError("letters were lost when the sheet was saved (save it as CSV UTF-8)")
-    sent = cells.get("check", "").lower().split("_")
+    sent = cells.get("check", "").lower().split("_")[:2]
     sent = sent if len(sent) == 2 else [_mark(row.final.written), _mark(row.final.latin)]
     new_text, new_latin = _mark(text) != sent[0], bool(latin) and _mark(latin) != sent[1]
     if new_text and new_latin and text and phonemic(text) != phonemic(latin):
@@ -84,31 +107,69 @@ def _asked(cells: dict[str, str], row: Row) -> tuple[_Decision, str] | None:
         raise UserError("the decision is edit, but neither text nor latin was changed")
     if decision is None:
         return None
-    return "accept" if text == row.final.written else "edit", text
+    return "accept" if text == tidy(row.final.written) else "edit", text
 
 
-def _gist(review: Review) -> str | None:
-    return None if review.decision == "exclude" else review.text
+def _version(cells: dict[str, str], row: Row) -> str:
+    """The version that a line is about. A model's new text makes no line stale, as the line holds what was seen."""
+    sent, now = "".join(cells.get("check", "").lower().split("_")[2:]), row.provenance.version
+    names = {PureWindowsPath(source).name for source in (cells.get("source"), row.identity.source) if source}
+    if not (same_recording(sent, now) if sent else len(names) == 1):
+        raise UserError(Message("corpus.other_recording", row=repr(row.identity.row_id)))
+    if sent:
+        return now if same_state(sent, now) else sent
+    # A line with no version is about a row that was still to be decided.
+    return now.partition("-")[0] if row.provenance.review else now
 
 
-def read_sheet(corpus: Corpus, path: Path, reviewer: str = "") -> Counter[str]:
-    """Record a sheet's decisions: all of them, or none if a line is unclear."""
-    decisions, problems, lines = list[tuple[str, Review, Final]](), list[tuple[int, str]](), dict[str, int]()
-    for number, typed in read_table(path, ["row_id", "decision", "text"]):
-        cells = {name: unguarded(cell) for name, cell in typed.items()}
+def _gist(review: Review | None) -> str | None:
+    return None if review is None or review.decision == "exclude" else review.text
+
+
+def _changes(corpus: Corpus, cells: dict[str, str], reviewer: str) -> list[Decision | Remark]:
+    row, note = corpus.row(cells["row_id"]), cells.get("note", "")
+    reviewer, asked = cells.get("reviewer") or reviewer, _asked(cells, row)
+    if not (asked or note):
+        return []
+    version, changes = _version(cells, row), list[Decision | Remark]()
+    if asked:
+        decision = decide(row, asked[0], corpus.settings, asked[1], note, reviewer)
+        if version == row.provenance.version:
+            return [decision]
+        earlier = corpus.reviews(row.identity.row_id)
+        seen = (_gist(decision.review), asked[1] or None)
+        if not any(_gist(review) in seen for review in earlier):
+            changes.append(replace(decision, version=version))
+        note = "" if any(review.note == note for review in earlier) else note
+    return [*changes, remark(row, note, reviewer)] if note else changes
+
+
+def read_sheet(corpus: Corpus, path: Path | str, reviewer: str = "") -> Counter[str]:
+    """Record a sheet, or nothing if a line is unclear. Counts each kind of decision, and `note`.
+
+    A line whose row was decided otherwise after the sheet went out is stale: it is named, and only its note is kept.
+    """
+    table = read_table(path := user_path(path), ["row_id", "decision", "text"])
+    typed = ((number, cells.get(name, "")) for number, cells in table for name in ("text", "latin"))
+    refuse_lines(path, [*dict(garbled_lines(typed)).items()])
+    changes, problems, lines = list[Decision | Remark](), list[tuple[int, str]](), dict[str, int]()
+    for number, cells in table:
         try:
-            row = corpus.row(row_id := cells["row_id"])
-            if not (asked := _asked(cells, row)):
-                continue
-            if (first := lines.setdefault(row_id, number)) != number:
-                raise UserError(f"this row was already decided on line {first}")
-            decision, text = asked
-            name = cells.get("reviewer") or reviewer
-            made = decide(row, decision, corpus.settings, text, cells.get("note", ""), name)
-            if _gist(made[1]) not in map(_gist, corpus.reviews(row_id)):
-                decisions.append(made)
+            own = _changes(corpus, {name: unguarded(cell) for name, cell in cells.items()}, reviewer)
+            for decision in (change for change in own if isinstance(change, Decision)):
+                if (first := lines.setdefault(decision.row_id, number)) != number:
+                    raise UserError(f"this row was already decided on line {first}")
+            changes += own
         except UserError as error:
             problems.append((number, str(error).rstrip(".")))
     refuse_lines(path, problems)
-    corpus.record(decisions)
-    return Counter(review.decision for _, review, _ in decisions)
+    stale, counts = list[StaleDecision](), Counter[str]()
+    rows = corpus.record(changes, stale.append)
+    for refusal in stale:
+        _log.warning(
+            "%s, line %d, is not recorded. %s", path, lines.pop(refusal.row.identity.row_id), refusal
+        )
+    for row in rows:
+        review = row.provenance.review
+        counts[review.decision if review and row.identity.row_id in lines else "note"] += 1
+    return counts

@@ -195,7 +195,7 @@ def run(path, fatal):
     sqlite3.connect = traced
     corpus = Corpus(path, Settings.load().override({"corpus.overlap_model": ""}), create=True)
     for row in list(corpus.rows())[:1]:
-        edit(corpus, row.identity.row_id, "ji kalaman")
+        edit(corpus, row.identity.row_id, "ji kalaman", note=fatal[0])
         print("reviewed", flush=True)
     ingest(corpus, [sys.argv[2]], Parrot)
 

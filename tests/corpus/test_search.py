@@ -23,8 +23,21 @@ def test_any_spelling_finds_the_word_and_then_its_misrecognition(filled, query):
     assert found(filled, query) == [1, 2]
 
 
-def test_whole_words_come_before_parts_and_near_misses(filled):
-    assert found(filled, "mousso") == [0, 4, 5]
+def test_a_short_query_finds_its_word_and_what_begins_with_it_but_no_other_word(corpus, filled):
+    assert found(filled, "mousso") == [0, 4]
+    said = ["i ka kɛnɛ", "a ye kɛlɛ kɛ", "n dɛmɛ", "a kɛ mɛnna", "sakɛmɛ", "dɔrɔmɛ kɛmɛ", "kɛ mɛ", "kɛmɛw"]
+    put(corpus, "1.wav", [make_row(latin, str(at), 3 * at, 3 * at + 2) for at, latin in enumerate(said)])
+    assert found(corpus, "kɛmɛ") == [5, 6]
+    assert sorted(found(corpus, "kɛ")) == [1, 3, 6]
+
+
+def test_digits_and_number_words_find_each_other(corpus):
+    said = ["a ye kɛmɛ sara", "a", "bi saba ni duuru", "kɛmɛw"]
+    put(corpus, "1.wav", [make_row(latin, str(at), 3 * at, 3 * at + 2) for at, latin in enumerate(said)])
+    edit(corpus, "1", "A ye 25 san")
+    assert found(corpus, "100") == found(corpus, "߁߀߀") == [0]
+    assert found(corpus, "25") == found(corpus, "mugan ni duuru") == found(corpus, "ye 25") == [1]
+    assert found(corpus, "26") == []
 
 
 def test_a_hit_has_its_file_and_the_time_of_the_words(filled):

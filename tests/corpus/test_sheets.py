@@ -4,8 +4,9 @@ import pytest
 from corpus_kit import make_row, put
 
 from nko_workbench.audio.reading import read_audio
-from nko_workbench.corpus.review import edit
+from nko_workbench.corpus.review import edit, exclude
 from nko_workbench.corpus.sheets import read_sheet, write_sheet
+from nko_workbench.corpus.store import Corpus
 from nko_workbench.errors import UserError
 
 IDS = ["a", "b", "c", "d", "=1+1"]
@@ -111,3 +112,36 @@ def test_nko_lost_to_a_windows_code_page_is_not_taken_for_an_edit(corpus, sheet)
 def test_a_sheet_is_never_overwritten(corpus, sheet):
     with pytest.raises(UserError, match="exists"):
         write_sheet(corpus, [], sheet)
+
+
+@pytest.mark.parametrize(
+    "later", [lambda corpus: edit(corpus, "a", "so"), lambda corpus: exclude(corpus, "a")]
+)
+@pytest.mark.parametrize("check", [True, False])
+def test_an_old_sheet_undoes_no_newer_review_and_its_other_lines_count(corpus, sheet, later, check, caplog):
+    fill_in(
+        sheet, {"decision": "accept", "note": "clear"} | ({} if check else {"check": ""}), {"decision": "ok"}
+    )
+    newer = later(corpus).provenance.review
+    assert read_sheet(corpus, sheet) == {"note": 1, "accept": 1}
+    assert "line 2, is not recorded" in caplog.text
+    assert (corpus.row("a").provenance.review, corpus.row("a").provenance.all_notes) == (newer, ["clear"])
+
+
+@pytest.mark.parametrize("check", [True, False])
+def test_a_sheet_of_another_corpus_is_refused(corpus, sheet, tmp_path, check):
+    other = Corpus(tmp_path / "other.db", corpus.settings, create=True)
+    put(other, "2.wav", rows("ji sumana"))
+    fill_in(sheet, {"decision": "accept"} | ({} if check else {"check": ""}))
+    with pytest.raises(UserError, match=r"line 2: .*another recording"):
+        read_sheet(other, sheet)
+    assert not any(decisions(other))
+
+
+def test_a_note_alone_is_recorded_once_and_decides_nothing(corpus, sheet):
+    fill_in(sheet, {"note": "two voices?", "reviewer": "Awa"})
+    assert (read_sheet(corpus, sheet), read_sheet(corpus, sheet)) == ({"note": 1}, {})
+    (note,) = corpus.row("a").provenance.notes
+    assert (note.text, note.reviewer, decisions(corpus)[0]) == ("two voices?", "Awa", None)
+    fill_in(sheet, {"decision": "accept"})
+    assert read_sheet(corpus, sheet) == {"accept": 1}

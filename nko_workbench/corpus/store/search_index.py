@@ -13,6 +13,7 @@ import sqlite3
 import numpy as np
 
 from nko_workbench.script.normal import plain_latin
+from nko_workbench.script.spoken import spell_numbers, without_noise_tags
 
 # %% ../../../nbs/corpus/store/search_index.ipynb #c13cad1c
 _MOST_TERMS = 16
@@ -22,7 +23,9 @@ _DOUBLED = re.compile(r"([^\W\d])\1+")
 
 def fold(text: str) -> str:
     """Latin or N'Ko text in the one plain spelling that search compares."""
-    return _DOUBLED.sub(r"\1", plain_latin(text).translate(_PLAIN).replace("ou", "u"))
+    return _DOUBLED.sub(
+        r"\1", plain_latin(spell_numbers(without_noise_tags(text))).translate(_PLAIN).replace("ou", "u")
+    )
 
 
 def _grams(folded: str, length: int) -> list[str]:
