@@ -3,11 +3,12 @@
 import argparse
 from pathlib import Path
 
-from nko_workbench.files import packaged, write_text
+from nko_workbench.files import packaged, writing
 from nko_workbench.script.words.fitting import learn_vocabulary
 from nko_workbench.script.words.vocabulary import VOCABULARY_FILE, vocabulary_lines
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("texts", type=Path, help="The folder that holds the sources in assets/words/README.md.")
 folder = parser.parse_args().texts
-write_text(packaged(VOCABULARY_FILE), vocabulary_lines(learn_vocabulary(folder)))
+with writing(packaged(VOCABULARY_FILE), backup=False) as file:
+    file.write(vocabulary_lines(learn_vocabulary(folder)))

@@ -22,7 +22,7 @@ __all__ = [
 # %% ../../nbs/agp/accounting.ipynb #e629c1a9
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -125,7 +125,8 @@ class Scored:
         row = self.row
         texts = [row.asr.hypothesis, edited(self.words, accepted(row.corrections))]
         # Another system's text may have capitals, tones and punctuation.
-        spell = tidy if row.asr.posteriors else lambda text: respell(text, alphabet_of(row), recognised=True)
+        plain = partial(respell, alphabet=alphabet_of(row), language=row.provenance.language, recognised=True)
+        spell = tidy if row.asr.posteriors else plain
         spelt = {text: spell(text) for text in set(texts)}
         return row.asr.reference or "", *(spelt[text] for text in texts)
 

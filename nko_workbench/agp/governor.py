@@ -221,7 +221,9 @@ class _SecondOpinion:
     def __call__(self) -> str:
         if self.given is None:
             text = self.governor.second_recogniser.text(self.audio)
-            self.given = respell(text, self.governor.analyser.alphabet, recognised=True)
+            self.given = respell(
+                text, self.governor.analyser.alphabet, self.governor.language, recognised=True
+            )
         return self.given
 
 

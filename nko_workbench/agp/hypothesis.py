@@ -36,10 +36,12 @@ def bare_row(
     """`reference` is as a person wrote it, in either script. One that leaves some speech unspelt cannot be scored."""
     if reference is not None and len(spelt_parts(reference)) == 1:
         if any(map(str.isdigit, asr.hypothesis)):  # This recogniser writes numbers as people do.
-            spelt = respell(reference, alphabet)
+            spelt = respell(reference, alphabet, provenance.language)
         else:
             spelt = as_spoken(reference, alphabet, provenance.language)
-        heard = asr.hypothesis if asr.posteriors else respell(asr.hypothesis, alphabet, recognised=True)
+        heard = asr.hypothesis
+        if not asr.posteriors:
+            heard = respell(heard, alphabet, provenance.language, recognised=True)
         marks = {"reference": spelt, "edits": edit_distance(spelt, heard), "reference_chars": len(spelt)}
         asr = asr.replace(**marks)
         provenance = provenance.model_copy(update={"normalised_forms": {reference: spelt}})

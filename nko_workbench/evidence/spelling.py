@@ -10,6 +10,7 @@ from nko_workbench.evidence.posteriors import Alphabet
 from nko_workbench.script.normal import phonemic, plain_latin
 from nko_workbench.script.reading import recognised_spelling, spelling_of
 from nko_workbench.script.spoken import spell_numbers, without_noise_tags
+from nko_workbench.script.words.loans import seems_manding
 
 # %% ../../nbs/evidence/spelling.ipynb #7b2602c4
 _MANDING = frozenset(
@@ -30,19 +31,21 @@ def same_language(one: str | None, other: str | None) -> bool:
     return is_manding(one) == is_manding(other) and (is_manding(one) or one[:2].lower() == other[:2].lower())
 
 
-def respell(text: str, alphabet: Alphabet, recognised: bool = False) -> str:
+def respell(text: str, alphabet: Alphabet, language: str | None = None, recognised: bool = False) -> str:
     """The text as plain words and single spaces, in the script and the case of this alphabet.
 
-    `recognised` says that a recogniser wrote it, so that N'Ko with no tones is read letter by letter.
+    In Manding text, French spelling is read by its sound. `recognised` says that a recogniser wrote the text, so that
+    N'Ko with no tones is read letter by letter.
     """
     spelling = recognised_spelling(text) if recognised else spelling_of(text)
     text = without_noise_tags(text)
     if alphabet.script == "nko":
-        return phonemic(text, spelling=spelling)
-    latin = plain_latin(text, spelling=spelling)
+        return phonemic(text, spelling=spelling, by_sound=is_manding(language))
+    by_sound = is_manding(language) if language else seems_manding(text)
+    latin = plain_latin(text, spelling=spelling, by_sound=by_sound)
     return latin.upper() if "A" in alphabet.symbols and "a" not in alphabet.symbols else latin
 
 
 def as_spoken(text: str, alphabet: Alphabet, language: str | None) -> str:
     """The text as a recogniser with this alphabet would write it, with Manding numbers in words."""
-    return respell(spell_numbers(text) if is_manding(language) else text, alphabet)
+    return respell(spell_numbers(text) if is_manding(language) else text, alphabet, language)

@@ -39,14 +39,7 @@ def _written(
     """Each token in written N'Ko, with the source of its tones."""
     if not speller or not tokens:
         return [(token, "guessed" if has_nko(token) else None) for token in tokens]
-    written = speller.write(" ".join(tokens), spelling, old)
-    forms, sources = written.text.split(" "), written.sources
-    if len(forms) != len(tokens):  # A stray mark or apostrophe can join two words, or vanish.
-        forms = [speller.write(token, spelling, old).text for token in tokens]
-    keys = (form if form in sources else "".join(NKO_WORD.findall(form)) for form in forms)
-    return [
-        (form, sources.get(key, "guessed") if key else None) for form, key in zip(forms, keys, strict=True)
-    ]
+    return [(each.text, each.source) for each in speller.write_each(tokens, spelling, old)]
 
 
 def _tones(source: str | None) -> dict[str, Any]:
@@ -117,9 +110,9 @@ class _Spelt(NamedTuple):
     source: str | None
 
 
-def _typed_forms(tokens: list[str], speller: Speller | None, old: bool) -> list[_Spelt]:
+def _typed_forms(tokens: list[str], speller: Speller | None, old: bool, heard: str) -> list[_Spelt]:
     whole = " ".join(tokens)
-    spelling, in_nko = spelling_of(whole), has_nko(whole)
+    spelling, in_nko = spelling_of(whole, heard), has_nko(whole)
     hidden = [close_elisions(_KEPT_FROM_SPELLER.sub(_HIDDEN, token)) for token in tokens]
 
     def sounds(part: str) -> str:
@@ -160,6 +153,19 @@ def _kept(new: _Spelt, old: Word) -> _Spelt:
     return new._replace(written=NKO_WORD.sub(lambda _: letters.pop(0), new.written), source=old.tone_source)
 
 
+def _rejoined(tokens: list[str], earlier: Sequence[Word]) -> list[str]:
+    """The tokens, with those that are the written form of one spoken word, as a standard plural is, as one."""
+    split = {word.written for word in earlier if " " in word.written}
+    joined: list[str] = []
+    for token in tokens:
+        joined.append(token)
+        for size in range(min(len(joined), 4), 1, -1):
+            if (phrase := " ".join(joined[-size:])) in split:
+                joined[-size:] = [phrase]
+                break
+    return joined
+
+
 def _with_untouched(spelt: list[_Spelt], earlier: Sequence[Word]) -> list[_Spelt]:
     known = {form: word.text for word in earlier for form in (word.latin, word.written)}
     spelt = list(spelt)
@@ -194,7 +200,9 @@ def spell_typed(
     as they were. `old_spelling` is guessed if it is not given. With no speller, nothing is put into N'Ko.
     """
     old = bool(speller) and (looks_old(text) if old_spelling is None else old_spelling)
-    spelt = _typed_forms(typed_words(strip_direction(text)), speller, old)
+    heard = f"{row.asr.hypothesis} {row.final.text}"
+    tokens = typed_words(strip_direction(text))
+    spelt = _typed_forms(tokens if source else _rejoined(tokens, row.final.words), speller, old, heard)
     spelt = spelt if source else _with_untouched(spelt, row.final.words)
     spoken = [each for each in spelt if each.text]
     times, agreement = _word_times(row, [each.text for each in spoken]) if spoken else ([], None)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from nko_workbench.script.bridge import Bridge, each_once, from_latin
 from nko_workbench.script.direction import has_nko
-from nko_workbench.script.latin import APOSTROPHES, STEPS, close_elisions, drop_accents
+from nko_workbench.script.latin import APOSTROPHES, STEPS, drop_accents, prepare, settle_circumflexes
 from nko_workbench.script.letters import Script
 from nko_workbench.script.reading import Spelling, expand_gbarali, spelling_of, tidy_nko
 
@@ -30,7 +30,7 @@ class Piece(NamedTuple):
     end: int
 
 
-_CHUNK = re.compile(f"\\S+(?:(?<=[{APOSTROPHES}])[ \u00a0]+\\S+)*|\\s")
+_CHUNK = re.compile(f"\\S+(?:(?:(?<=[{APOSTROPHES}])[ \u00a0]+|(?<=\\d)[ \u00a0]h[ \u00a0])\\S+)*|\\s")
 _LONGEST_WORD = 60  # Anything longer is one piece.
 
 
@@ -59,11 +59,11 @@ def align(
 ) -> list[Piece]:
     """The smallest pieces that convert by themselves. Sources join to the input, targets to the output."""
     convert = Bridge(to, spelling or spelling_of(text), old_spelling, tones)
-    chunks = _CHUNK.findall(text)
+    chunks = _CHUNK.findall(text if to == "latin" else settle_circumflexes(text))
     cut = {chunk: _cut(chunk, convert) for chunk in set(chunks)}
     pieces, start = [], 0
     for source, target in (pair for chunk in chunks for pair in cut[chunk]):
-        pieces.append(Piece(source, target, start, start + len(source)))
+        pieces.append(Piece(text[start : start + len(source)], target, start, start + len(source)))
         start += len(source)
     return pieces
 
@@ -96,7 +96,7 @@ def steps(
         for name, rule in (first | STEPS).items():
             rules.append(rule)
             so_far = from_latin(partial(_through, rules), old_spelling)
-            stages.append(Step(name, each_once(so_far, close_elisions(text))))
+            stages.append(Step(name, each_once(so_far, prepare(text))))
     names = {"nko": "N'Ko", "latin": "Latin", "ipa": "IPA"}
     stages.append(Step(names[to], Bridge(to, spelling, old_spelling)(text)))
     return [stages[0], *(stage for before, stage in pairwise(stages) if stage.text != before.text)]

@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = [
-    "ADDRESS",
     "kept_pieces",
     "each_once",
+    "in_bambara_spelling",
     "from_latin",
     "Bridge",
     "to_nko",
@@ -24,19 +24,19 @@ from functools import partial
 from operator import itemgetter
 
 from nko_workbench.script.direction import has_nko, strip_direction
-from nko_workbench.script.latin import close_elisions, drop_accents, modernise, sounds, tidy
+from nko_workbench.script.latin import ADDRESS, FALLING, drop_accents, modernise, prepare, sounds, tidy
 from nko_workbench.script.letters import ACCENTS, PUNCTUATION, Script, Substitution
 from nko_workbench.script.reading import Phonemic, Spelling, read, spelling_of, tidy_nko
+from nko_workbench.script.words.conventions import dot_acronyms, mark_ordinals, plain_numerals
+from nko_workbench.script.words.loans import respell_loans
 
 # %% ../../nbs/script/bridge.ipynb #161caaff
-ADDRESS = (
-    r"(?<![\w.+-])(?i:https?://|www\.(?=\w)|[\w.+-]{1,64}@(?=\w)|[\w.-]{1,64}\.(?:com|org|net|ml|gn|fr)\b)"
-    r"(?:[^\s<>\"]*[\w/=#])?"
-)
 _OWN_LETTERS = "a-pr-wyzA-PR-WYZɛɔɲŋʒƐƆƝŊƷεєԑℇↄͻɳꞃƞʃɡЄԐↃϽƩñÑʼʹ\u07c0-\u07ff"
-_OWN_LETTERS += unicodedata.normalize("NFC", "".join(a + b for a in "aeiounAEIOUN" for b in ACCENTS))
+_OWN_LETTERS += unicodedata.normalize(
+    "NFC", "".join(a + b for a in "aeiounAEIOUN" for b in ACCENTS + FALLING)
+)
 _IN_WORD = "[\\w\u0300-\u036f]"
-_FOREIGN_LETTER = f"[^\\W\\d_{_OWN_LETTERS}]|[\u0300-\u036f](?<![{ACCENTS}])(?<![nN]\u0303)"
+_FOREIGN_LETTER = f"[^\\W\\d_{_OWN_LETTERS}]|[\u0300-\u036f](?<![{ACCENTS}{FALLING}])(?<![nN]\u0303)"
 _KEPT = re.compile(f"({ADDRESS}|(?<!{_IN_WORD}){_IN_WORD}*?(?:{_FOREIGN_LETTER}){_IN_WORD}*)")
 # Only a token with one of these can hold something to keep, and they are much quicker to find.
 _SUSPECT = re.compile(f"[^\\s\\d{_OWN_LETTERS}'’,;:!?\"()-](?<!\\.(?!\\w))")
@@ -74,13 +74,20 @@ def each_once(convert: _Tokens, text: str) -> str:
     return "".join(blocks)[:-1]
 
 
-def from_latin(convert: Callable[[str], str], old_spelling: bool) -> _Tokens:
-    """Make a converter of Latin tokens, which tidies them first and leaves addresses and foreign words alone."""
+def in_bambara_spelling(tokens: list[str]) -> list[str]:
+    """Latin tokens with their French words, ordinals and times respelt."""
+    return respell_loans(_together(plain_numerals, tokens))
+
+
+def from_latin(convert: Callable[[str], str], old_spelling: bool, acronyms: bool = False) -> _Tokens:
+    """Make a converter of Latin tokens, which respells and tidies them first, and leaves addresses alone."""
 
     def tidied(text: str) -> str:
         return convert(modernise(tidy(text)) if old_spelling else tidy(text))
 
     def unless_kept(tokens: list[str]) -> list[str]:
+        tokens = in_bambara_spelling(tokens)
+        tokens = [*map(dot_acronyms, tokens)] if acronyms else tokens
         converted = _together(tidied, tokens)
         split = {token: pieces for token, pieces in kept_pieces(tokens).items() if len(pieces) > 1}
         if not split:
@@ -120,7 +127,7 @@ class Bridge:
                 )
             return from_latin(self._nko if self.to == "nko" else self._ipa, self.old_spelling)(tokens)
 
-        return each_once(convert, text if self.to == "latin" else close_elisions(text))
+        return each_once(convert, text if self.to == "latin" else prepare(text))
 
     def _nko(self, tidied: str) -> str:
         return tidy_nko(sounds(drop_accents(tidied)))
@@ -161,6 +168,6 @@ def to_accented_nko(text: str, *, old_spelling: bool = False) -> str:
     """The first step to written N'Ko: its letters and punctuation, still with the input's tone accents."""
 
     def convert(tidied: str) -> str:
-        return _DECIMAL_COMMA.sub(",", _nko_punctuation(tidy_nko(sounds(tidied))))
+        return _DECIMAL_COMMA.sub(",", _nko_punctuation(tidy_nko(sounds(mark_ordinals(tidied)))))
 
-    return each_once(from_latin(convert, old_spelling), close_elisions(text))
+    return each_once(from_latin(convert, old_spelling, acronyms=True), prepare(text))

@@ -9,8 +9,9 @@ __all__ = ["plain_latin", "phonemic", "toned"]
 import re
 import unicodedata
 
+from nko_workbench.script.bridge import in_bambara_spelling
 from nko_workbench.script.direction import has_nko, strip_direction
-from nko_workbench.script.latin import close_elisions, modernise, sounds, tidy
+from nko_workbench.script.latin import close_elisions, modernise, prepare, sounds, tidy
 from nko_workbench.script.letters import (
     CONSONANTS,
     DAGBASINNA,
@@ -21,7 +22,15 @@ from nko_workbench.script.letters import (
     WORD_CHARACTERS,
     Substitution,
 )
-from nko_workbench.script.reading import Phonemic, Spelling, expand_gbarali, read, spelling_of, tidy_nko
+from nko_workbench.script.reading import (
+    Phonemic,
+    Spelling,
+    expand_gbarali,
+    read,
+    spelling_of,
+    tidy_nko,
+    without_plural_apostrophe,
+)
 
 # %% ../../nbs/script/normal.ipynb #f5364698
 _UNSPOKEN = re.compile("[\u0300-\u036f\u200c\u200d]")
@@ -31,11 +40,13 @@ _nearest_letters = Substitution(
 )
 
 
-def _words(text: str, spelling: Spelling | None, old_spelling: bool) -> str:
+def _words(text: str, spelling: Spelling | None, old_spelling: bool, by_sound: bool) -> str:
+    spelling = spelling or spelling_of(text)
+    if by_sound:
+        text = " ".join(in_bambara_spelling(prepare(strip_direction(text)).split()))
     if has_nko(text):
-        text = read(strip_direction(text), "latin", spelling or spelling_of(text))
-    text = strip_direction(text)
-    text = tidy(close_elisions(text))
+        text = read(strip_direction(text), "latin", spelling)
+    text = tidy(close_elisions(strip_direction(text)))
     text = modernise(text) if old_spelling else text
     text = _NOT_WORD.sub(" ", _UNSPOKEN.sub("", text.replace("c\u0327", "s")))
     # Dropping punctuation can bring an elision and its vowel together.
@@ -43,14 +54,24 @@ def _words(text: str, spelling: Spelling | None, old_spelling: bool) -> str:
     return unicodedata.normalize("NFC", text.strip())
 
 
-def plain_latin(text: str, *, spelling: Spelling | None = None, old_spelling: bool = False) -> str:
-    """Lower-case Latin words with no tones and no punctuation but the apostrophe of an elision."""
-    return _words(text, spelling, old_spelling).replace(HIGH_APOSTROPHE, "'")
+def plain_latin(
+    text: str, *, spelling: Spelling | None = None, old_spelling: bool = False, by_sound: bool = False
+) -> str:
+    """Lower-case Latin words with no tones and no punctuation but the apostrophe of an elision.
+
+    With `by_sound`, names and loans in French spelling are given as Bambara says them.
+    """
+    return _words(text, spelling, old_spelling, by_sound).replace(HIGH_APOSTROPHE, "'")
 
 
-def phonemic(text: str, *, spelling: Spelling | None = None, old_spelling: bool = False) -> str:
-    """The words in phonemic N'Ko, with no tones or punctuation. For a recogniser's text, set `spelling`."""
-    return Phonemic(sounds(_nearest_letters(_words(text, spelling, old_spelling))))
+def phonemic(
+    text: str, *, spelling: Spelling | None = None, old_spelling: bool = False, by_sound: bool = True
+) -> str:
+    """The words in phonemic N'Ko, with no tones or punctuation.
+
+    For a recogniser's text, set `spelling`. For a language other than Manding, turn `by_sound` off.
+    """
+    return Phonemic(sounds(_nearest_letters(_words(text, spelling, old_spelling, by_sound))))
 
 
 # %% ../../nbs/script/normal.ipynb #f8bc8305
@@ -61,5 +82,5 @@ _plain_letters = Substitution({NA_WOLOSO: "ߣ", NYA_WOLOSO: "ߦ", DAGBASINNA: ""
 
 def toned(text: str) -> str:
     """The N'Ko words of a written text, with every vowel and its tone."""
-    words = " ".join(_TONED_WORD.findall(tidy_nko(strip_direction(text))))
+    words = " ".join(_TONED_WORD.findall(without_plural_apostrophe(tidy_nko(strip_direction(text)))))
     return _plain_letters(_OPTIONAL_HIGH.sub("", expand_gbarali(words)))

@@ -13,11 +13,13 @@ from dataclasses import dataclass, field
 from itertools import chain, filterfalse
 
 from nko_workbench.messages import Message
-from nko_workbench.script.bridge import kept_pieces
+from nko_workbench.script.bridge import in_bambara_spelling, kept_pieces
 from nko_workbench.script.letters import ACCENTS, ACUTE, CARON, GRAVE, LETTERS, MARKS, TWO_DOTS
+from nko_workbench.script.words.loans import loans_in, respell_loans
 
 # %% ../../nbs/script/notes.ipynb #3b655e6d
 _OLD_VOWEL = re.compile(f"[eo]{GRAVE}")
+_MOST_WORDS_FOR_EACH = 20  # In the old spelling, about every third word has è or ò.
 _MEDIAL_NY = re.compile("ny(?<=[aeiou]ny)")
 _NEW_LETTER = re.compile("[ɛɔɲε]")
 _OTHER_TONE = re.compile(f"[{ACUTE}{GRAVE}{CARON}](?<![eo]{GRAVE})(?<!e{ACUTE})")
@@ -36,10 +38,17 @@ def looks_old(text: str) -> bool:
     """Whether Latin text seems to be in the old Bambara spelling, with è and ò for ɛ and ɔ."""
     if _NEW_LETTER.search(text):
         return False
-    words = _decomposed(text.split())
+    if not re.search(f"[èòÈÒ{GRAVE}]", text):
+        return False
+    tokens = text.split()
+    words = _decomposed(respell_loans(set(tokens)))  # The è of père says nothing about the words around it.
     if _OTHER_TONE.search(words) or not _OLD_VOWEL.search(words):
         return False
-    return len(re.findall("[aeiou]", words)) > 1  # Someone who marks tones marks more than one.
+    if len(tokens) > _MOST_WORDS_FOR_EACH * len(_OLD_VOWEL.findall(_decomposed(tokens))):
+        return False
+    return (
+        len(re.findall("[aeiou]", _decomposed(tokens[:9]))) > 1
+    )  # Someone who marks tones marks more than one.
 
 
 def _either_spelling(words: str) -> set[str]:
@@ -50,7 +59,6 @@ def _either_spelling(words: str) -> set[str]:
 
 
 # %% ../../nbs/script/notes.ipynb #7da3f2a7
-_FRENCH_SPELLING = re.compile("ou|eau|[ctp]h|tion|oi[rst]|eu[rx]|ai[rst]|c\\b(?!['’])")
 _ACCENT = re.compile(f"[{ACCENTS}](?<!o\u0302)")
 _OTHER_SCRIPT = re.compile("[^\\W_0-9a-zA-Z\u00c0-\u02ff\u07c0-\u07ff]")
 _DOTTED = "|".join(letter.nko for letter in LETTERS if len(letter.nko) == 2)
@@ -83,11 +91,12 @@ class Notes:
     def on_latin(
         self, tokens: list[str], *, keeps_tones: bool, old_spelling: bool, spelling_given: bool
     ) -> None:
-        """Note the Latin words that are left as typed, look French, lose tones or can be read two ways."""
+        """Note the Latin words that are left as typed, are French, lose tones or can be read two ways."""
+        self.add(_FRENCH, (f"{word} ({said})" for word, said in loans_in(tokens)))
+        tokens = in_bambara_spelling(tokens)
         split = {token: pieces[1::2] for token, pieces in kept_pieces(tokens).items() if len(pieces) > 1}
         self.add(_KEPT, chain.from_iterable(split.values()))
         words = _decomposed(filterfalse(split.__contains__, tokens))
-        self.add(_FRENCH, _lines_with(_FRENCH_SPELLING, words))
         if not spelling_given:
             self.add(_READ_AS_OLD if old_spelling else _READ_AS_TONES, _either_spelling(words))
         if not keeps_tones:

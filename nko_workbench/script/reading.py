@@ -8,6 +8,7 @@ __all__ = [
     "NKO_WORD",
     "MARKED_CONSONANT",
     "tidy_nko",
+    "without_plural_apostrophe",
     "expand_gbarali",
     "read",
     "Phonemic",
@@ -65,6 +66,7 @@ from nko_workbench.script.words.vocabulary import vocabulary
 Spelling = Literal["phonemic", "written"]
 
 NKO_WORD = re.compile(f"[{WORD_CHARACTERS}]+")
+_PLURAL_APOSTROPHE = re.compile(f"ߥ{LOW_APOSTROPHE}(?<=[{WORD_CHARACTERS}]..)(?![{WORD_CHARACTERS}])")
 _DOUBLED_MARK = re.compile(f"([{MARKS}])\\1+")
 MARKED_CONSONANT = f"[{CONSONANTS}][{HIGH}{RISING}{TWO_DOTS}]?"
 _LOW_START = LOW + RISING + LONG_LOW + LONG_RISING
@@ -76,6 +78,11 @@ _GBARALI = re.compile(
 def tidy_nko(text: str) -> str:
     """Marks in Unicode's order, nasal before tone, and none of them twice."""
     return _DOUBLED_MARK.sub(r"\1", unicodedata.normalize("NFC", text))
+
+
+def without_plural_apostrophe(text: str) -> str:
+    """The apostrophe of the Bambara plural, ߥߵ, stands for no vowel that is ever said."""
+    return _PLURAL_APOSTROPHE.sub("ߥ", text)
 
 
 def expand_gbarali(text: str) -> str:
@@ -117,7 +124,7 @@ def _with_tone(syllable: re.Match[str], script: str) -> str:
 
 def read(text: str, script: Literal["latin", "ipa"], spelling: Spelling, tones: bool = False) -> str:
     """Any N'Ko in the text, in another script. Marks that sit on nothing they can change are left out."""
-    text = tidy_nko(text)
+    text = without_plural_apostrophe(tidy_nko(text))
     if spelling == "written":
         text = _ORDINAL.sub(f"ߣߊ{NASAL}", expand_gbarali(text))
     text = _STRAY_NASAL.sub("", text)

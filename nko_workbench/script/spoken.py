@@ -17,7 +17,8 @@ __all__ = [
 import re
 from collections.abc import Callable
 
-from nko_workbench.script.latin import close_elisions
+from nko_workbench.script.latin import APOSTROPHES, prepare
+from nko_workbench.script.words.conventions import plain_numerals
 
 # %% ../../nbs/script/spoken.ipynb #fdaabd8f
 _DIGITS = ("fu", "kelen", "fila", "saba", "naani", "duuru", "wɔɔrɔ", "wolonwula", "seegin", "kɔnɔntɔn")
@@ -64,7 +65,7 @@ def _spell(number: re.Match[str]) -> str:
 
 def spell_numbers(text: str) -> str:
     """Every number, in Latin or N'Ko digits, as words in Latin letters."""
-    return _NUMBER.sub(_spell, text)
+    return _NUMBER.sub(_spell, plain_numerals(text))
 
 
 # %% ../../nbs/script/spoken.ipynb #2fb9c6f0
@@ -93,12 +94,16 @@ def outside_tags(convert: Callable[[str], str], text: str) -> str:
     return "".join(parts)
 
 
+def _belong_together(first: str, second: str) -> bool:
+    return first[-1] in APOSTROPHES and prepare(f"{first} {second}") != f"{prepare(first)} {prepare(second)}"
+
+
 def typed_words(text: str) -> list[str]:
     """The text cut at its spaces, but for those inside a tag, a number such as 10 000, or an elision such as k' a."""
     words: list[str] = []
     for word in (match[0] for match in _TYPED_WORD.finditer(" ".join(text.split()))):
-        if words and close_elisions(pair := f"{words[-1]} {word}") == close_elisions(words[-1]) + word:
-            words[-1] = pair
+        if words and _belong_together(words[-1], word):
+            words[-1] += f" {word}"
         else:
             words.append(word)
     return words

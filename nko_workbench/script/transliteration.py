@@ -15,6 +15,7 @@ from nko_workbench.messages import Message
 from nko_workbench.script.alignment import align
 from nko_workbench.script.bridge import Bridge
 from nko_workbench.script.direction import has_nko, strip_direction
+from nko_workbench.script.latin import prepare
 from nko_workbench.script.letters import Script
 from nko_workbench.script.notes import READ_AS, Notes, looks_old
 from nko_workbench.script.reading import Spelling, has_written_marks, spelling_of, two_way_words
@@ -40,7 +41,7 @@ class Transliteration:
         """Convert some whole lines. A spelling that was not given is guessed from the block."""
         spelling, old = self._spellings(block)
         if self.speller:
-            self._note(list(set(strip_direction(block).split())), spelling, old)
+            self._note(list(set(prepare(strip_direction(block)).split())), spelling, old)
             written = self.speller.write(block, self.spelling, old)
             self.tone_sources.update(word.source for word in written.words)
             return written.text

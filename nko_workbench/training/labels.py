@@ -9,6 +9,7 @@ __all__ = ["E_OR_OPEN_E", "O_OR_OPEN_O", "READINGS", "ANYTHING", "is_borrowed", 
 import re
 import unicodedata
 
+from nko_workbench.evidence.spelling import is_manding
 from nko_workbench.script.normal import phonemic, plain_latin
 from nko_workbench.script.spoken import spell_numbers, spelt_parts
 
@@ -71,13 +72,15 @@ def respelt(text: str, language: str) -> str:
 
 
 def _borrowed_label(text: str, language: str) -> str:
-    sounds = re.sub("[ ߴ\u07ef]", "", phonemic(respelt(text, language)))
+    sounds = re.sub("[ ߴ\u07ef]", "", phonemic(respelt(text, language), by_sound=False))
     return sounds if language == "twi" else sounds.translate(_OPEN_VOWELS)
 
 
 def _spelt(text: str, language: str | None, script: str) -> str:
     if language is None or not is_borrowed(language):
-        return (phonemic if script == "nko" else plain_latin)(spell_numbers(text))
+        return (phonemic if script == "nko" else plain_latin)(
+            spell_numbers(text), by_sound=is_manding(language)
+        )
     if script == "nko":
         return _borrowed_label(text, language)
     # Its own spelling. Bambara's rules would turn ny into ɲ, and drop Yoruba's dots.

@@ -60,7 +60,7 @@ def test_the_old_spelling_is_an_option():
 
 
 @pytest.mark.parametrize(
-    "kept", ["https://a.example/b?c=1,2", "www.mali.ml", "awa@example.org", "Taxi", "garçon", "дом", "🙂"]
+    "kept", ["https://a.example/b?c=1,2", "www.mali.ml", "awa@example.org", "straße", "дом", "🙂"]
 )
 def test_what_cannot_be_converted_stays(kept):
     assert to_nko(f"a ({kept}), o") == f"ߊ ({kept}), ߏ"
@@ -128,24 +128,24 @@ def test_what_was_heard_settles_the_spelling():
 @pytest.mark.parametrize(
     "lines",
     [
-        [{"text": "ߓߟߏ", "written": "ߓߑߟߏ߫"}],
-        [{"text": "ߓߟߏ"}, {"text": "ߡߐߜ߭ߐ ߝߟߊ ߓߍ ߛߏ ߞߐߣߐ ߞߊ ߥߊߙߌ ߛߐߙߐ ߞߊ ߕߟߊ ߛߎߜ߭ߎ ߟߊ ߞߊ ߕߊߜ߭ߊ ߝߏߙߏ ߟߊ ߞߊ ߓߟߊ"}],
+        [{"text": "ߓߟߊ", "written": "ߓߑߟߊ߬"}],
+        [{"text": "ߓߟߊ"}, {"text": "ߡߐߜ߭ߐ ߝߟߊ ߓߍ ߛߏ ߞߐߣߐ ߞߊ ߥߊߙߌ ߛߐߙߐ ߞߊ ߕߟߊ ߛߎߜ߭ߎ ߟߊ ߞߊ ߕߊߜ߭ߊ ߝߏߙߏ ߟߊ ߞߊ ߓߟߊ"}],
     ],
 )
 def test_a_manifest_of_phonemic_text_keeps_its_meaning(tmp_path, lines):
     (tmp_path / "a.wav").touch()
     path = tmp_path / "manifest.jsonl"
     path.write_text(
-        "\n".join(json.dumps(line | {"audio_filepath": "a.wav", "pred_text": "ߓߟߏ"}) for line in lines)
+        "\n".join(json.dumps(line | {"audio_filepath": "a.wav", "pred_text": "ߓߟߊ"}) for line in lines)
     )
-    assert plain_latin(read_manifest(path)[0].text) == "blo"
-    assert (read_any(path)[0].asr.reference, read_any(path)[0].asr.edits) == ("ߓߟߏ", 0)
+    assert plain_latin(read_manifest(path)[0].text) == "bla"
+    assert (read_any(path)[0].asr.reference, read_any(path)[0].asr.edits) == ("ߓߟߊ", 0)
 
 
 def test_a_reference_in_either_script_has_one_normal_form():
     forms = {phonemic(text) for text in ("N bólo,  k’ a dɔn!", "\u200fߒ ߓߟߏ߸ ߞߵߊ߬ ߘߐ߲߫߹", "ߒ ߓߏߟߏ ߞߴߊ ߘߐ߲")}
     assert forms == {"ߒ ߓߏߟߏ ߞߴߊ ߘߐ߲"}
-    assert phonemic("taxi, garçon") == phonemic("taksi garson")
+    assert phonemic("taxi, garçon") == phonemic("taksi garsɔn")
 
 
 def test_scoring_with_tones_sees_tones_but_not_gbarali():

@@ -46,8 +46,8 @@ def test_plain_conversion_loads_neither_numpy_nor_torch():
 @pytest.mark.parametrize(
     ("to", "text", "output", "message"),
     [
-        ("nko", "a taxi", "ߊ taxi", "Left as typed.*: taxi$"),
-        ("nko", "Amadou", "ߊߡߊߘߏߎ", "like French.*: amadou$"),
+        ("nko", "a дом", "ߊ дом", "Left as typed.*: дом$"),
+        ("nko", "Amadou", "ߊߡߊߘߎ", r"as French.*: Amadou \(amadu\)$"),
         ("nko", "bá", "ߓߊ", "tones and left out.*: bá$"),
         ("nko", "sò", "ߛߏ", "--old-spelling.*: sò$"),
         ("nko", "tinye", "ߕߌ߲ߦߋ", "--old-spelling.*: tinye$"),

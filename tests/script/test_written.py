@@ -8,8 +8,9 @@ from nko_workbench.script.bridge import to_latin, to_nko
 from nko_workbench.script.reading import NKO_WORD
 from nko_workbench.script.syllables import parse, spell
 from nko_workbench.script.tones.fitting import TreebankWord, learn_bambara, learn_literary, literary_text
+from nko_workbench.script.tones.lexicon import read_tone_lexicon
 from nko_workbench.script.tones.model import ToneModel
-from nko_workbench.script.tones.sources import plain_word, read_tone_lexicon
+from nko_workbench.script.tones.sources import plain_word
 from nko_workbench.script.written import Speller
 from nko_workbench.settings import Settings
 

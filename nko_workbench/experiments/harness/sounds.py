@@ -15,7 +15,7 @@ import pandas as pd
 from nko_workbench.scoring import edit_distance
 from nko_workbench.script.bridge import to_ipa
 from nko_workbench.script.letters import LONG, NASAL, RISING, VOWELS
-from nko_workbench.script.normal import phonemic, plain_latin
+from nko_workbench.script.normal import phonemic
 from nko_workbench.training.labels import is_borrowed, label, respelt
 
 # %% ../../../nbs/experiments/harness/sounds.ipynb #3931fae6
@@ -36,8 +36,12 @@ def for_the_bridge(text: str, language: str) -> str:
 @lru_cache(maxsize=1 << 17)
 def phonemes(text: str, language: str, script: str) -> tuple[str, ...]:
     """A word break counts as one, as it does in CER."""
-    nko = _STRAY_MARK.sub("߀", text) if script == "nko" else phonemic(for_the_bridge(text, language))
-    return tuple(_PHONEME.findall(to_ipa(plain_latin(nko, spelling="phonemic"))))
+    nko = (
+        _STRAY_MARK.sub("߀", text)
+        if script == "nko"
+        else phonemic(for_the_bridge(text, language), by_sound=False)
+    )
+    return tuple(_PHONEME.findall(to_ipa(phonemic(nko, spelling="phonemic", by_sound=False))))
 
 
 # %% ../../../nbs/experiments/harness/sounds.ipynb #37a5cb66

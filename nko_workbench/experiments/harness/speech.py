@@ -17,6 +17,7 @@ from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import NKO_ALPHABET
 from nko_workbench.experiments.harness.sounds import for_the_bridge
 from nko_workbench.experiments.harness.study import Study
+from nko_workbench.script.normal import phonemic
 from nko_workbench.splits import random_split, shuffled
 from nko_workbench.training.examples import Example, clip_examples, name_left_out
 from nko_workbench.training.features import FeatureCache
@@ -67,13 +68,17 @@ class Split:
         return {"training": self.train, "validation": self.validation, **self.tests}
 
 
+def _in_nko(text: str, language: str) -> str:
+    return label(phonemic(for_the_bridge(text, language), by_sound=False))
+
+
 def _utterances(study: Study, sources: Sequence[str]) -> list[Utterance]:
     language = study.profile.speech.language
     clips = [replace(clip, language=language) for source in sources for clip in study.clips(source)]
     # With no language, training takes the labels as they are, word breaks included.
     latin = [replace(example, language=None) for example in clip_examples(clips, "latin")]
     return [
-        {"latin": example, "nko": replace(example, label=label(for_the_bridge(example.text, language)))}
+        {"latin": example, "nko": replace(example, label=_in_nko(example.text, language))}
         for example in latin
     ]
 

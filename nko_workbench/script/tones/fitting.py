@@ -46,7 +46,7 @@ from nko_workbench.script.tones.model import (
     traits,
 )
 from nko_workbench.script.tones.sources import marked_melody, plain_word, spread, word_key
-from nko_workbench.script.written import is_word, listed_key, sign_key, split_tokens
+from nko_workbench.script.tones.tokens import is_word, listed_key, sign_key, split_tokens
 
 # %% ../../../nbs/script/tones/fitting.ipynb #76fda121
 _BATCH = 1024

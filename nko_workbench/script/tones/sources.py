@@ -7,6 +7,8 @@ __all__ = [
     "Variety",
     "Source",
     "ARTICLE",
+    "ACRONYM",
+    "PLURAL",
     "Choices",
     "word_key",
     "plain_word",
@@ -16,19 +18,13 @@ __all__ = [
     "spread",
     "from_accents",
     "ToneSources",
-    "read_tone_lexicon",
 ]
 
 # %% ../../../nbs/script/tones/sources.ipynb #2a95bde8
 import re
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Literal, NamedTuple
 
-from nko_workbench.errors import UserError
-from nko_workbench.files import read_text
-from nko_workbench.script.bridge import to_accented_nko
-from nko_workbench.script.direction import has_nko, strip_direction
 from nko_workbench.script.latin import drop_accents, sounds
 from nko_workbench.script.letters import (
     ACCENTS,
@@ -46,7 +42,7 @@ from nko_workbench.script.letters import (
     SYLLABIC_N,
     VOWELS,
 )
-from nko_workbench.script.reading import Spelling, read, tidy_nko
+from nko_workbench.script.reading import Spelling, read
 from nko_workbench.script.syllables import ENDINGS, Word, parse, pitches, spell, syllables, with_woloso
 from nko_workbench.script.tones.model import LONGEST_PART, ToneModel, spellings
 
@@ -96,6 +92,7 @@ def _with_unseen_endings(seen: list[tuple[str, int]]) -> list[tuple[str, int]]:
 
 # %% ../../../nbs/script/tones/sources.ipynb #082a7e41
 ARTICLE = "`"
+ACRONYM = f"(?:[\u07ca-\u07ea]{RISING}?\\.){{2,}}"
 _NUCLEUS = re.compile(f"[{VOWELS}{SYLLABIC_N}{HIGH_APOSTROPHE}]([{ACCENTS}{NASAL}{LONG}]*)")
 _TONE_OF = {
     ACUTE: "H",
@@ -151,7 +148,7 @@ def from_accents(accented: str, listed: Choices | None = None, articles_marked: 
 
 
 # %% ../../../nbs/script/tones/sources.ipynb #1ad590e6
-_PLURAL = "ߥ"
+PLURAL = "ߥ"
 _SUFFIXES = ("ߙߊ", "ߟߊ", "ߣߊ", "ߟߋ߲", "ߣߋ߲", "ߣߎ")  # -ra, -la, -na, -len, -nen, and -nu as in minnu.
 
 
@@ -166,9 +163,12 @@ def _listed(key: str, source: Variety, model: ToneModel) -> Choices | None:
 
 
 def _inflected(key: str, stem: str, of_stem: Choices) -> Choices | None:
+    if of_stem.source == "lexicon" and word_key(form := of_stem.spellings[0][0], "written") != stem:
+        # A replacement has other sounds than the word that it stands for.
+        return Choices("lexicon", [(form + PLURAL, 1)]) if key == stem + PLURAL else None
     melodies = [parse(form)[1] for form, count in of_stem.spellings if count]
     word = plain_word(key)
-    if key == stem + _PLURAL:
+    if key == stem + PLURAL:
         melody = next((melody for melody in melodies if melody[-1] in "FR"), melodies[0])
     else:
         melody = next((melody + melody[-1] for melody in melodies if melody[-1] in "HL"), "")
@@ -201,7 +201,7 @@ class ToneSources(NamedTuple):
 
     def _by_stem(self, key: str, sources: tuple[Variety, ...]) -> Iterator[Choices | None]:
         key = key.replace(NA_WOLOSO, "ߣ")
-        for suffix in (_PLURAL, *_SUFFIXES):
+        for suffix in (PLURAL, *_SUFFIXES):
             if key.endswith(suffix) and (stem := key.removesuffix(suffix)):
                 yield from (_inflected(key, stem, found) for found in self._whole(stem, sources) if found)
 
@@ -249,36 +249,3 @@ class ToneSources(NamedTuple):
             Choices("guessed", _other_endings(word, melody) if word else [(key, 0)])
             for key, word, melody in zip(keys, words, melodies, strict=True)
         ]
-
-
-# %% ../../../nbs/script/tones/sources.ipynb #dfb38352
-_WORD = re.compile(f"[\u07ca-\u07ea][\u07ca-\u07f3{ACCENTS}]*[\u07f4\u07f5{ARTICLE}]?")
-
-
-def _entries(line: str) -> Iterator[tuple[str, str]]:
-    if has_nko(line):
-        yield from (
-            (word_key(word, "written"), word) for word in _WORD.findall(tidy_nko(line)) if parse(word)[0]
-        )
-        return
-    for cell in re.split("[,;\t]", line):
-        marked = [word for word in _WORD.findall(to_accented_nko(cell)) if marks_tones(word)]
-        for word in marked:
-            yield from (
-                (drop_accents(word).removesuffix(ARTICLE), form) for form, _ in from_accents(word).spellings
-            )
-        if marked:
-            return
-
-
-def read_tone_lexicon(path: Path) -> dict[str, list[tuple[str, int]]]:
-    """Read a user's words, in N'Ko or tone-marked Latin, as spellings and counts by phonemic key."""
-    lexicon: dict[str, list[tuple[str, int]]] = {}
-    for line in strip_direction(read_text(path)).splitlines():
-        for key, form in _entries(line):
-            lexicon.setdefault(key, []).append((form, 1))
-    if not lexicon:
-        raise UserError(
-            f"{path} gives no tones. List words in N'Ko, or in Latin with tone marks, as in mùso."
-        )
-    return lexicon

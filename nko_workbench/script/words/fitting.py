@@ -19,8 +19,10 @@ _WORD = re.compile(r"\b[a-zɛɔɲŋ]{2,30}\b(?!')")
 
 
 def count_words(text: str) -> Counter[str]:
-    """How often each word occurs in Latin text. An elided word is left out."""
-    return Counter(_WORD.findall(plain_latin(text)))
+    """How often each word occurs in Latin text. Elided words, and those with a French é, are left out."""
+    return Counter(
+        _WORD.findall(plain_latin(" ".join(word for word in text.split() if "é" not in word.lower())))
+    )
 
 
 def learn_vocabulary(folder: Path) -> Counter[str]:
