@@ -42,6 +42,19 @@ class Clip:
     """The sound track to read, from 1. None is the file's main one."""
     channel: int | None = None
     """The channel to read, from 1. None mixes them."""
+    annotated: Path | None = None
+    """The ELAN, Praat or subtitle file that it came from."""
+    in_nko: str = ""
+    """The same text in N'Ko, where a person typed both scripts."""
+    corrects: str = ""
+    """A person's earlier text in the other script, whose untouched words stay."""
+    gap: bool = False
+    """A blank between segments, which gets a row only if somebody speaks in it."""
+
+    @property
+    def kept_whole(self) -> bool:
+        """Whether a person gave it its text or its bounds, so that it is one row however long it is."""
+        return self.listed and bool((self.typed_in and self.text) or (self.annotated and not self.gap))
 
     @property
     def synthetic(self) -> bool:

@@ -8,11 +8,14 @@ __all__ = ["expand_inputs"]
 # %% ../../nbs/manifests/inputs.ipynb #99b5a62e
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
+from nko_workbench.annotations.segments import is_annotated
 from nko_workbench.errors import UserError
 from nko_workbench.files import user_path
+from nko_workbench.manifests.annotated import annotated_clips, clips_beside, recording_of
 from nko_workbench.manifests.clip import MEDIA_SUFFIXES, Clip
 from nko_workbench.manifests.folders import data_sets_among, visible_files
 from nko_workbench.manifests.reading import is_manifest, read_manifest
@@ -35,17 +38,37 @@ def _folder_clips(folder: Path) -> list[Clip]:
             len(listed),
             len(media),
         )
-    elif others := {path.suffix.lower() or path.name for path in files} - MEDIA_SUFFIXES:
+    elif (
+        others := {path.suffix.lower() or path.name for path in files if not is_annotated(path)}
+        - MEDIA_SUFFIXES
+    ):
         _log.info("%s: passing over files that end in %s.", folder, ", ".join(sorted(others)[:10]))
     return listed + [Clip(path, path.relative_to(folder).with_suffix("").as_posix()) for path in media]
 
 
-def expand_inputs(inputs: Iterable[Path | str]) -> list[Clip]:
-    """The clips of files, folders and manifests, in order."""
-    clips: list[Clip] = []
-    for path in map(user_path, inputs):
+def expand_inputs(
+    inputs: Iterable[Path | str], tiers: Sequence[str] = (), sound_only: bool = False
+) -> list[Clip]:
+    """The clips of recordings, folders, manifests and annotated files, in order.
+
+    An annotated file beside a recording of its name is read with it, unless `sound_only`. `tiers` names those to read.
+    """
+    clips, paths = list[Clip](), list(map(user_path, inputs))
+    recordings = {path: recording_of(path) for path in paths if is_annotated(path) and path.is_file()}
+    described = {recording.resolve() for recording in recordings.values()}
+
+    def annotated(clip: Clip) -> list[Clip]:
+        if clip.listed:
+            return [clip]
+        if described and clip.path.resolve() in described:
+            return []
+        return [clip] if sound_only else clips_beside(clip, tiers)
+
+    for path in paths:
         if path.is_dir():
-            clips += _folder_clips(path)
+            clips += chain.from_iterable(map(annotated, _folder_clips(path)))
+        elif path in recordings:
+            clips += annotated_clips(path, recordings[path], tiers)
         elif not path.exists():
             raise UserError(f"{path}: no such file or folder.")
         elif is_manifest(path):
@@ -53,7 +76,7 @@ def expand_inputs(inputs: Iterable[Path | str]) -> list[Clip]:
         elif path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
             raise UserError(f"{path} is a spreadsheet. Save it as CSV UTF-8, and give that file.")
         else:
-            clips.append(Clip(path, path.stem))
+            clips += annotated(Clip(path, path.stem))
     for clip in clips:
         if re.search("[\ud800-\udfff]", name := str(clip.path.absolute())):
             raise UserError(f"Rename {name!a}: its name is not UTF-8, so a row cannot hold it.")

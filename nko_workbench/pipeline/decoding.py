@@ -13,7 +13,7 @@ from nko_workbench.agp.analyser import Analysis
 from nko_workbench.agp.edits import scored
 from nko_workbench.agp.governor import Governor
 from nko_workbench.agp.hypothesis import recognised_row
-from nko_workbench.agp.row import Identity, Provenance, Row
+from nko_workbench.agp.row import Final, Identity, Provenance, Row
 from nko_workbench.evidence.posteriors import Posteriors
 from nko_workbench.evidence.spelling import is_manding
 from nko_workbench.manifests import Clip
@@ -45,12 +45,23 @@ class Decoder:
         row = spell(row, analysis, self.speller)
         return _against_reference(row, analysis)
 
+    def _typed_over(self, row: Row, earlier: str, text: str, source: str, old: bool) -> Final:
+        if not earlier:
+            return spell_typed(row, text, self.speller, source, old)
+        row = row.replace(final=spell_typed(row, earlier, self.speller, source, old))
+        final = spell_typed(row, text, self.speller, old_spelling=old)
+        return final.replace(typed=final.typed and final.typed.replace(source=source))
+
     def with_typed(self, row: Row, clip: Clip) -> Row:
         """The row with the clip's text in the place of the machine's, if it is a person's to keep."""
         if not (clip.typed_in and clip.text):
             return row
         text, old = clip.as_typed or clip.text, clip.as_typed is not None
-        return row.replace(final=spell_typed(row, text, self.speller, clip.typed_in, old))
+        final = self._typed_over(row, clip.corrects, text, clip.typed_in, old)
+        if clip.in_nko and clip.in_nko != final.written:
+            both = self._typed_over(row, text, clip.in_nko, clip.typed_in, old)
+            final = both.replace(latin=final.latin)
+        return row.replace(final=final)
 
     def decode_posteriors(
         self, posteriors: Posteriors, identity: Identity, provenance: Provenance, reference: str | None = None
