@@ -18,9 +18,9 @@ from nko_workbench.experiments.harness.matrix import applied_model
 from nko_workbench.experiments.harness.sounds import scored
 from nko_workbench.experiments.harness.study import Study
 from nko_workbench.splits import random_split
-from nko_workbench.training.adaptation import Teacher
 from nko_workbench.training.examples import Example, clip_examples, usable
 from nko_workbench.training.self_training import SpeakerLearner
+from nko_workbench.training.teaching.teacher import Teacher
 from nko_workbench.training.validation import as_transcribed, predict
 
 
@@ -35,7 +35,9 @@ def _test_time(teacher: Teacher, stream: list[Example], counts: list[int], seed:
 
 def _supervised(teacher: Teacher, stream: list[Example], counts: list[int], seed: int) -> Iterator[Head]:
     for count in counts:
-        yield teacher.taught(teacher.lessons(stream[:count]), seed) if count else teacher.model.head
+        yield (
+            teacher.taught(teacher.model, teacher.lessons(stream[:count]), seed) if count else teacher.model
+        ).head
 
 
 METHODS = {"test-time training": _test_time, "supervised": _supervised}

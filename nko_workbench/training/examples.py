@@ -61,16 +61,18 @@ def clip_example(clip: Clip, script: str) -> Example:
     """One clip as an example. With no text, its label is empty."""
     # A clip that is too long is read only far enough to show it.
     seconds = min(clip.duration or np.inf, MAX_CLIP_SECONDS + 1)
-    sound = partial(read_audio, clip.path.absolute(), clip.offset, seconds)
-    file = clip.path.stat()
+    sound = partial(
+        read_audio, clip.path.absolute(), clip.offset, seconds, track=clip.track, channel=clip.channel
+    )
+    file, part = clip.path.stat(), (clip.track, clip.channel) if clip.track or clip.channel else ()
     with clip.path.open("rb") as opened:  # A long recording has many clips, so only a little of it is read.
         opened.seek(file.st_size // 2)
-        origin = opened.read(4096) + repr((file.st_size, round(clip.offset, 2))).encode()
+        origin = opened.read(4096) + repr((file.st_size, round(clip.offset, 2), *part)).encode()
     return Example(
         id=clip.id,
         label=label(clip.text or "", clip.language, script),
         sound=sound,
-        key=repr((str(clip.path.resolve()), file.st_size, file.st_mtime, clip.offset, clip.duration)),
+        key=repr((str(clip.path.resolve()), file.st_size, file.st_mtime, clip.offset, clip.duration, *part)),
         seconds=clip.duration or len(sound()) / SAMPLE_RATE,
         speaker=clip.speaker,
         language=clip.language,

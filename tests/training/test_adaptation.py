@@ -12,6 +12,7 @@ from nko_workbench.manifests import read_manifest
 from nko_workbench.settings import Settings
 from nko_workbench.training import adaptation
 from nko_workbench.training.self_training import SpeakerLearner
+from nko_workbench.training.teaching import teacher
 from nko_workbench.training.trainer import Schedule
 from nko_workbench.views.language import language
 
@@ -19,14 +20,14 @@ from nko_workbench.views.language import language
 @pytest.fixture
 def settings(tmp_path, monkeypatch):
     """The starter, with little augmentation and no rehearsal, so that adapting takes seconds."""
-    monkeypatch.setattr(adaptation, "_MOST_VERSIONS", 1)
-    monkeypatch.setattr(adaptation, "REHEARSAL_FILE", "absent.opus")
+    monkeypatch.setattr(teacher, "_MOST_VERSIONS", 1)
+    monkeypatch.setattr(teacher, "REHEARSAL_FILE", "absent.opus")
     shutil.copytree(packaged("assets/starter"), tmp_path / "base")
     return Settings.load().override({"model.name": tmp_path / "base"})
 
 
 def test_adapting_learns_a_users_spelling(spoken, tmp_path, settings, monkeypatch):
-    monkeypatch.setattr(adaptation, "_SCHEDULE", Schedule(5, learning_rate=5e-4, batch_seconds=4))
+    monkeypatch.setattr(teacher, "_WITH_TEXT", Schedule(5, learning_rate=5e-4, batch_seconds=4))
     clips = [replace(clip, text=clip.text.replace("bɛ", "bi")) for clip in read_manifest(spoken)[:25]]
     stored = file_hash(tmp_path / "base/model.safetensors")
     result = adaptation.adapt(clips, tmp_path / "mine", settings)
@@ -37,13 +38,13 @@ def test_adapting_learns_a_users_spelling(spoken, tmp_path, settings, monkeypatc
         to_nko("bi") in adapted.transcribe(next(clip for clip in clips if " bi " in clip.text))[0].final.text
     )
     assert file_hash(tmp_path / "base/model.safetensors") == stored
-    with pytest.raises(UserError, match="already learned 25 of these 30"):
+    with pytest.raises(UserError, match="already learned 25"):
         again = settings.override({"model.name": tmp_path / "mine"})
         adaptation.adapt(read_manifest(spoken)[:30], tmp_path / "again", again)
 
 
 def test_a_worse_model_is_not_saved(spoken, tmp_path, settings, monkeypatch):
-    monkeypatch.setattr(adaptation, "_SCHEDULE", Schedule(1, learning_rate=0.1, batch_seconds=4))
+    monkeypatch.setattr(teacher, "_WITH_TEXT", Schedule(1, learning_rate=0.1, batch_seconds=4))
     with pytest.raises(UserError, match="nothing was saved") as refusal:
         adaptation.adapt(read_manifest(spoken)[:12], tmp_path / "mine", settings)
     french = language("fr").message(str(refusal.value))

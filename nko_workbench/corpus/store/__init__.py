@@ -252,6 +252,10 @@ class Corpus:
         order = "source, substr(key, 1, 64), start, id"
         return self._rows_where(f"JOIN recordings ON key = recording WHERE {wanted} ORDER BY {order}")
 
+    def rows_of(self, recording: Recording) -> Iterator[Row]:
+        """The rows of one recording, by time."""
+        return self._rows_where("WHERE recording = ? ORDER BY start, id", recording.key)
+
     def by_priority(self, limit: int, skip: Iterable[str] = ()) -> Iterator[Row]:
         """The rows that await review, the most useful first, without those whose ids are in `skip`."""
         wanted = "priority IS NOT NULL AND row_id NOT IN (SELECT value FROM json_each(?))"

@@ -10,7 +10,7 @@ import copy
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
 
 from nko_workbench.acoustic.hub import model_file
@@ -24,10 +24,11 @@ from nko_workbench.training.runs import checkpoint_path
 from nko_workbench.training.saving import REHEARSAL_FILE
 from nko_workbench.training.teaching.judge import Judge
 from nko_workbench.training.trainer import Schedule, Trainer, is_alignable
+from nko_workbench.training.tuning import tuned
 from nko_workbench.training.validation import Prediction, predict
 
 # %% ../../../nbs/training/teaching/teacher.ipynb #e0e250fd
-ROUNDS = 3
+ROUNDS = 2
 COPIES = 2  # augmented ones, of each clip that has no text
 _ROUND = Schedule(6, learning_rate=5e-4, batch_seconds=24, masking=0.15, averaging=0.2, slowing=0.2)
 _SECONDS_A_ROUND = 6 * 900  # Longer input gets fewer passes.
@@ -39,6 +40,7 @@ _MOST_VERSIONS = 10
 _WITH_TEXT = Schedule(
     2, learning_rate=1e-3, batch_seconds=16, masking=0.3, averaging=0.2, slowing=0.2, upper_share=0.1
 )
+_ADAPTER_RATE = 2e-4
 _AUGMENT = Augmenter(tempo=(0.9, 1.3), pitch=(0.93, 1.08))
 
 
@@ -77,22 +79,32 @@ class Teacher:
     """Makes better copies of a model, which is itself left as it is. Work that was stopped is found again."""
 
     def __init__(
-        self, model: Model, settings: Settings, scheduler: str | None = None, judge: Judge | None = None
+        self, model: Model, settings: Settings, scheduler: str | None = None, tune_encoder: bool = False
     ) -> None:
-        self.model, self.settings, self.judge = model, settings, judge or Judge.of(model, settings)
+        self.model, self.settings, self.tune_encoder = model, settings, tune_encoder
+        self.judge = Judge.of(model, settings)
         self.cache = FeatureCache(model.encoder, settings.training.cache_gigabytes, scheduler)
         rehearsal = _rehearsal(model, self.cache)
         # Half is never learned from, so that it can show what has been forgotten.
         self.rehearsal, self.unrehearsed = rehearsal[::2], rehearsal[1::2]
         self._checkpoints: set[Path] = set()
 
+    def cache_of(self, pupil: Model) -> FeatureCache:
+        """The features of a pupil whose encoder was tuned are not stored, since each is needed only once."""
+        return self.cache if pupil.encoder is self.model.encoder else FeatureCache(pupil.encoder, 0)
+
     def predict(self, pupil: Model, examples: Sequence[Example]) -> Iterator[Prediction]:
         """Each scorable example, with the posteriors that the model or one of its copies gives."""
-        return predict(pupil.head, examples, self.cache, pupil.alphabet)
+        return predict(pupil.head, examples, self.cache_of(pupil), pupil.alphabet)
 
-    def _trained(self, start: Model, examples: Sequence[Example], schedule: Schedule) -> Model:
+    def _trained(
+        self, start: Model, examples: Sequence[Example], schedule: Schedule, tuning: Settings | None = None
+    ) -> Model:
         head, examples = copy.deepcopy(start.head), [*examples, *self.rehearsal]
-        self._checkpoints.add(checkpoint := checkpoint_path(start, examples, schedule))
+        checkpoint = checkpoint_path(start, examples, schedule)
+        self._checkpoints.add(checkpoint := checkpoint.with_stem(checkpoint.stem + "-tuned" * bool(tuning)))
+        if tuning:
+            return tuned(start, examples, replace(schedule, adapter_rate=_ADAPTER_RATE), tuning, checkpoint)
         trainer = Trainer(head, start.alphabet, examples, self.cache, schedule, chosen_device(self.settings))
         trainer.fit(checkpoint=checkpoint)
         return Model(start.config, start.encoder, head, start.folder)
@@ -105,24 +117,29 @@ class Teacher:
         lessons = [*read, *_versions(read, copies)]
         return [lesson for lesson in lessons if is_alignable(lesson, pupil.config.head, self.cache)]
 
-    def rounds(self, speech: Sequence[Example], seed: int = 0) -> Iterator[Model]:
-        """The model after one round of learning from speech with no text, then after another, without end."""
+    def self_taught(
+        self, start: Model, speech: Sequence[Example], seed: int = 0, last: bool = False
+    ) -> Model:
+        """A copy of `start` after one round on speech with no text. Only the `last` round tunes the encoder."""
         passes = round(_SECONDS_A_ROUND / sum(example.seconds for example in speech))
-        schedule, pupil = replace(_ROUND, epochs=min(max(passes, _FEWEST_PASSES), _ROUND.epochs)), self.model
-        for number in count():
-            lessons = self.own_lessons(pupil, speech)
-            yield (pupil := self._trained(pupil, lessons, replace(schedule, seed=100 * seed + number)))
+        schedule = replace(_ROUND, epochs=min(max(passes, _FEWEST_PASSES), _ROUND.epochs), seed=seed)
+        tuning = self.settings if self.tune_encoder and last else None
+        return self._trained(start, self.own_lessons(start, speech), schedule, tuning)
 
     def lessons(self, *parts: Sequence[Example]) -> list[list[Example]]:
         """Each part of the clips that have text, with its augmented versions, ready in the cache."""
         seconds = sum(example.seconds for example in chain(*parts))
         lessons = [_lessons(part, seconds) for part in parts]
-        self.cache.fill(list(dict.fromkeys(chain(*lessons))))
+        self.cache.fill([*chain(*parts)] if self.tune_encoder else list(dict.fromkeys(chain(*lessons))))
         return lessons
 
-    def taught(self, start: Model, lessons: Sequence[list[Example]], seed: int = 0) -> Model:
-        """A copy of `start`, trained on these lessons and on the rehearsal recording."""
-        return self._trained(start, [*chain(*lessons)], replace(_WITH_TEXT, seed=seed))
+    def taught(
+        self, start: Model, lessons: Sequence[list[Example]], seed: int = 0, trial: bool = False
+    ) -> Model:
+        """A copy of `start`, trained on these lessons. The encoder of a `trial` is not worth converting to 8 bits."""
+        tuning = self.settings.override({"model.int8": False}) if trial else self.settings
+        schedule = replace(_WITH_TEXT, seed=seed)
+        return self._trained(start, [*chain(*lessons)], schedule, tuning if self.tune_encoder else None)
 
     def drop_checkpoints(self) -> None:
         """Call it when there is nothing left to resume."""
