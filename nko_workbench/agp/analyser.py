@@ -28,7 +28,7 @@ from nko_workbench.evidence.readings import Readings
 from nko_workbench.evidence.rescoring import BROAD_SEARCH, contests, deal_again, unsettled_breaks
 from nko_workbench.evidence.scalars import Measures, measure
 from nko_workbench.evidence.search import Search
-from nko_workbench.evidence.spelling import as_spoken
+from nko_workbench.evidence.spelling import as_spoken, is_manding
 from nko_workbench.prior.causal import CausalModel
 from nko_workbench.prior.glossary import Glossary, read_glossary
 from nko_workbench.prior.prior import PRIOR_FILE, Prior
@@ -119,7 +119,11 @@ class Analyser:
                 None if labels_of(entry := as_spoken(typed, alphabet, language), alphabet) is None else entry
             )
 
-        entries = [entry for name in settings.agp.glossaries for entry in read_glossary(Path(name), spell)]
+        entries = [
+            entry
+            for name in settings.agp.glossaries
+            for entry in read_glossary(Path(name), spell, is_manding(language))
+        ]
         return cls(alphabet, prior, Glossary(entries, prior), judge, settings)
 
     def calibrated(self, calibration: Calibration) -> Self:

@@ -24,7 +24,7 @@ import typer
 
 from nko_workbench.cli import options
 from nko_workbench.errors import UserError
-from nko_workbench.files import read_text, refuse_overwrite
+from nko_workbench.files import refuse_overwrite
 
 # %% ../../nbs/cli/govern.ipynb #6d745f1d
 _log = logging.getLogger(__name__)
@@ -181,9 +181,15 @@ def prior(
     """Count a prior from text. Use it with --prior, and calibrate with it."""
     from nko_workbench.agp.calibration.folder import fit_prior
     from nko_workbench.evidence.posteriors import NKO_ALPHABET, Alphabet
+    from nko_workbench.manifests import modernised
+    from nko_workbench.script.garbled import read_typed
 
     refuse_overwrite(output, texts)
-    lines = (line for path in texts for line in read_text(path).split("\n"))
+    lines: list[str] = []
+    for path in texts:
+        own = read_typed(path).split("\n")
+        current = modernised(((line, language) for line in own), path)
+        lines += (current.get(place, line) for place, line in enumerate(own))
     fitted = fit_prior(lines, NKO_ALPHABET if script == "nko" else Alphabet((), 0, "latin"), language)
     if not fitted.words:
         raise UserError(f"No words in {', '.join(map(str, texts))}.")

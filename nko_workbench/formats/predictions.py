@@ -32,9 +32,11 @@ from nko_workbench.agp.states import Thresholds
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import MAX_FRAMES, Alphabet, Posteriors
 from nko_workbench.evidence.scalars import Measures
+from nko_workbench.files import user_path
 from nko_workbench.manifests import modernised
 from nko_workbench.scoring import tidy
 from nko_workbench.script.direction import has_nko
+from nko_workbench.script.garbled import garbled_lines
 from nko_workbench.script.notes import looks_old
 from nko_workbench.script.reading import pinned
 from nko_workbench.tables import read_json_lines, refuse_lines
@@ -50,6 +52,7 @@ class Prediction(BaseModel):
 
     pred_text: str = Field(max_length=_MAX_CHARACTERS)
     text: str | None = Field(default=None, max_length=_MAX_CHARACTERS)
+    """The reference. An empty one means that nothing is said, so whatever was recognised is an error."""
     id: str | None = None
     audio_filepath: str = ""
     offset: Seconds | None = None
@@ -150,9 +153,7 @@ def _as_row(line: Prediction, number: int, path: Path) -> Row:
         posteriors=store(posteriors) if posteriors else None,
     )
     provenance = Provenance(speaker=line.speaker, language=line.language, synthetic=line.synthetic)
-    row = bare_row(
-        identity, asr, provenance, line.text if line.text and line.text.strip() else None, alphabet
-    )
+    row = bare_row(identity, asr, provenance, line.text, alphabet)
     if line.scalars:
         scalars = line.scalars.model_dump()
         state = Thresholds().state(Measures(**scalars), known=line.scalars.novelty < 0.5)
@@ -173,9 +174,9 @@ def _settle_references(rows: list[Row], given: dict[int, str | None], path: Path
         rows[places[number]] = again.model_copy(update={"trajectory": row.trajectory})
 
 
-def read_any(path: Path) -> list[Row]:
+def read_any(path: Path | str) -> list[Row]:
     """Saved rows as they are, and NeMo-style lines as rows that have yet to be governed."""
-    problems: list[tuple[int, str]] = []
+    path, problems, typed = user_path(path), list[tuple[int, str]](), list[tuple[int, str | None]]()
     rows, given, exported = list[Row](), dict[int, str | None](), True
     for number, record in read_json_lines(path, problems):
         try:
@@ -184,6 +185,7 @@ def read_any(path: Path) -> list[Row]:
             elif "pred_text" in record:
                 rows.append(_as_row(line := Prediction.model_validate(record), number, path))
                 given[len(rows) - 1] = line.text
+                typed.append((number, line.text))
                 exported &= "written" in record  # Its text is then phonemic.
             else:
                 raise UserError("neither a row nor a line with pred_text (`nko transcribe` takes manifests)")
@@ -191,7 +193,7 @@ def read_any(path: Path) -> list[Row]:
             problems.append((number, first_problem(error)))
         except UserError as error:
             problems.append((number, str(error).rstrip(".")))
-    refuse_lines(path, problems[:200])
+    refuse_lines(path, problems[:200] + garbled_lines(typed))
     if not rows:
         raise UserError(f"{path} holds no rows.")
     _settle_references(rows, given, path, exported)

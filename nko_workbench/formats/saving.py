@@ -110,10 +110,11 @@ def _checked(rows: Iterable[Row], path: Path | None, format: str) -> Iterator[Ro
         yield row
 
 
-def render(rows: Iterable[Row], format: str) -> Iterator[str]:
-    """Pieces of the file. Those of text, jsonl, csv, srt and vtt come as the rows do."""
+def render(rows: Iterable[Row], format: str, separator: str = ",") -> Iterator[str]:
+    """Pieces of the file. Those of text, jsonl, csv, srt and vtt come as the rows do. `separator` is for csv."""
     format = format_for(None, format)
-    return FORMATS[format].write(_checked(_lightened(rows, format), None, format))
+    rows = _checked(_lightened(rows, format), None, format)
+    return csv_table(rows, separator) if format == "csv" else FORMATS[format].write(rows)
 
 
 # %% ../../nbs/formats/saving.ipynb #525d6d0f

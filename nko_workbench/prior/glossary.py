@@ -18,7 +18,10 @@ import numpy as np
 from nko_workbench.errors import UserError
 from nko_workbench.files import read_text
 from nko_workbench.prior.prior import Prior
-from nko_workbench.tables import column_name, read_table
+from nko_workbench.script.garbled import garbled_lines
+from nko_workbench.script.latin import modernise, tidy
+from nko_workbench.script.notes import looks_old
+from nko_workbench.tables import column_name, read_table, refuse_lines
 
 # %% ../../nbs/prior/glossary.ipynb #2a647392
 ENTRY_PROBABILITY = 0.003
@@ -81,29 +84,57 @@ _CELL_BREAK = re.compile("[,;\t|\u060c\u07f8]")
 _MAX_ENTRY_CHARACTERS = 60
 
 
-def _typed_entries(path: Path) -> list[str]:
-    lines = [line for line in read_text(path).split("\n") if not line.lstrip().startswith("#")]
-    if any("\0" in line for line in lines):
-        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8 and try again.")
+def _too_many(path: Path) -> UserError:
+    return UserError(
+        f"{path} has over {MAX_ENTRIES:,} entries, which a glossary cannot hold. Put it in the prior."
+    )
+
+
+def _typed_entries(path: Path) -> list[tuple[int, str]]:
+    text = read_text(path)
+    if text.count("\n") > 5 * MAX_ENTRIES:  # There is room for blank lines, comments and repeats.
+        raise _too_many(path)
+    # A spreadsheet's #NAME? is no comment.
+    lines = ["" if re.match(r"\s*#(?![A-Z/0]+[?!]|N/A)", line) else line for line in text.split("\n")]
     rows = [[cell for cell in _CELL_BREAK.split(line) if cell.strip(' "')] for line in lines]
     top = [[column_name(cell.strip(' "')) for cell in row] for row in rows if row][:3]
     # A list may begin with a word such as "name", and is no table for that.
     if path.suffix.lower() in (".csv", ".tsv") or any(len(row) > 1 for row in top):
         for column in _COLUMNS:
             if any(column in row for row in top):
-                return [cells[column] for _, cells in read_table(path, [column])]
+                return [
+                    (at, line)
+                    for at, cells in read_table(path, [column])
+                    for line in cells[column].split("\n")
+                ]
     if crowded := next((number for number, row in enumerate(rows, 1) if len(row) > 1), None):
         raise UserError(
             f"{path}, line {crowded}, has several cells. Put one entry on a line, or head its column 'word'."
         )
-    return [row[0] for row in rows if row]
+    return [(number, row[0]) for number, row in enumerate(rows, 1) if row]
 
 
-def read_glossary(path: Path, spell: Callable[[str], str | None]) -> list[str]:
+def _in_current_spelling(entries: list[str], path: Path) -> list[str]:
+    """Names are gathered from many sources, so `Bamakò` may stand beside `Kɔnɛ`. In a list with tones, ò is a tone."""
+    whole = " ".join(entries)
+    if not looks_old(re.sub("[ɛɔɲε]", "a", whole)):
+        return entries
+    _log.warning("%s is in the old spelling: è, ò and ny are read as ɛ, ɔ and ɲ.", path)
+    all_old = looks_old(whole)
+    return [modernise(tidy(entry)) if all_old or looks_old(entry) else entry for entry in entries]
+
+
+def read_glossary(path: Path, spell: Callable[[str], str | None], manding: bool = True) -> list[str]:
     """A glossary file's entries. `spell` puts one in the recogniser's letters, or gives None if it cannot."""
+    numbered = _typed_entries(path)
+    if len(given := list(dict.fromkeys(typed for _, typed in numbered if typed.strip()))) > MAX_ENTRIES:
+        raise _too_many(path)
+    refuse_lines(path, garbled_lines(numbered))
     entries, unusable = [], []
-    for typed in filter(str.strip, _typed_entries(path)):
-        if (entry := spell(typed)) and len(entry) <= _MAX_ENTRY_CHARACTERS:
+    for typed in _in_current_spelling(given, path) if manding else given:
+        if (entry := len(typed) < 10 * _MAX_ENTRY_CHARACTERS and spell(typed)) and len(
+            entry
+        ) <= _MAX_ENTRY_CHARACTERS:
             entries.append(entry)
         else:
             unusable.append(typed.strip()[:_MAX_ENTRY_CHARACTERS])
