@@ -72,7 +72,7 @@ class Model:
         self.config, self.encoder, self.head, self.folder = config, encoder, head.eval(), folder
         self.alphabet, self.language = config.alphabet, config.language
         self.summary = config.summary and restored(config.summary, config.summary_code)
-        self.mode = config.head.variant
+        self.mode, self.learned_from = config.head.variant, config.learned_from
         if head.graph:
             head.graph.fill(config.words, config.symbols)
 

@@ -85,7 +85,7 @@ def _alphabet(tokenizer: transformers.PreTrainedTokenizerBase, classes: int, bla
 class PretrainedCtc:
     """A Hugging Face CTC model, such as wav2vec 2.0 or MMS, as a `Recogniser`."""
 
-    mode, summary = "ctc", None
+    mode, summary, learned_from = "ctc", None, None
 
     def __init__(self, name: str, settings: Settings) -> None:
         folder = model_files(name)

@@ -268,6 +268,8 @@ class Provenance(Record):
     held_out: bool = True
     """False when the gate was fitted on this very speech."""
     risk_budget: Unit | None = None
+    learned_from: str | None = None
+    """What users taught the model: speech with a person's text, or speech that it labelled itself."""
     metadata: dict[str, Any] = {}
     """In a corpus: the manifest's other columns, or what the site says of a download."""
     review: Review | None = None

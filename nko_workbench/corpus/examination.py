@@ -100,13 +100,14 @@ def with_consensus(row: Row, second_opinion: str) -> Row:
     return row.replace(asr=row.asr.replace(second_opinion=second_opinion), deployment=measured)
 
 
-def _second_recogniser(settings: Settings, first_model_id: str) -> Callable[[Samples], str]:
-    from nko_workbench.acoustic.recognisers import load_second_opinion  # It brings torch.
+def _second_recogniser(settings: Settings, first: Transcriber) -> Callable[[Samples], str]:
+    from nko_workbench.acoustic.recognisers import are_related, load_second_opinion  # It brings torch.
 
     second = load_second_opinion(settings.corpus.second_model, settings)
-    if hasattr(second, "recogniser") and second.recogniser.model_id == first_model_id:
+    if are_related(*(getattr(each, "recogniser", each) for each in (first, second))):
         raise UserError(
-            "The second recogniser is the same model as the first, so its agreement means nothing."
+            "The second recogniser is the same model as the first, or both were trained from one, "
+            "so its agreement means nothing."
         )
     return second.text
 
@@ -119,7 +120,7 @@ class Examiner:
         names = {part: getattr(settings.corpus, f"{part}_model") for part in _EVIDENCE}
         _, second, scene = names.values()
         self._overlap = overlap_detector(settings)
-        self._second = _second_recogniser(settings, transcriber.model_id) if second else None
+        self._second = _second_recogniser(settings, transcriber) if second else None
         self._read_scene = load_scene_reader(settings, plugins) if scene else None
         evidence_models = {f"{part}={name}" for part, name in names.items() if name}
         self.made_with = made_with(transcriber.model_id, settings) | evidence_models

@@ -45,6 +45,8 @@ class IngestReport:
     skipped: int = 0
     rows: int = 0
     failed: list[str] = field(default_factory=list)
+    by_other_models: int = 0
+    """Recordings whose rows stayed because another model made them."""
 
     def fail(self, error: Exception) -> None:
         """Report an input that is left out."""
@@ -154,17 +156,24 @@ def _distinct(corpus: Corpus, clips: Iterable[Clip], report: IngestReport) -> It
 
 
 def _tasks(
-    corpus: Corpus, clips: Iterable[Clip], made_with: frozenset[str], report: IngestReport
+    corpus: Corpus,
+    clips: Iterable[Clip],
+    made_with: frozenset[str],
+    report: IngestReport,
+    other_models_stay: bool,
 ) -> Iterator[tuple[Clip, Recording]]:
     """The clips that need new rows. What is new about the others is noted on the way."""
+    first = {part for part in made_with if part.startswith("first=")}
     for clip, key in _distinct(corpus, clips, report):
         replaced = corpus.recordings(key, replaced_at=clip.path)
         earlier = replaced.pop(key, None)
         recording = _recording_of(clip, key, made_with, earlier)
+        stays = other_models_stay and earlier is not None and first.isdisjoint(earlier.made_with)
+        report.by_other_models += stays
         if (
             not earlier
             or changes_text(earlier.labels, recording.labels)
-            or not is_made_with(earlier.made_with, made_with)
+            or not (stays or is_made_with(earlier.made_with, made_with))
         ):
             yield replace(clip, **recording.labels), recording
             continue
@@ -208,8 +217,12 @@ def ingest(
     inputs: Iterable[Path | str],
     make_transcriber: Callable[[], Transcriber],
     scheduler: str | None = None,
+    other_models_stay: bool = False,
 ) -> IngestReport:
-    """With a `scheduler`, Dask workers examine the recordings. They must see them at the same paths."""
+    """With a `scheduler`, Dask workers examine the recordings. They must see them at the same paths.
+
+    With `other_models_stay`, a recording that another model has transcribed is not transcribed again.
+    """
     report, began = IngestReport(), time.monotonic()
     clips, total = _clips(corpus, inputs, report)
     if total == "0":
@@ -218,7 +231,8 @@ def ingest(
     job = _Job(make_transcriber, corpus.settings, corpus.plugins)
     with workers_at(scheduler) as workers:
         (made_with,) = workers.map(_Job.made_with, [job])
-        for clip, recording, entries in workers.map(job.run, _tasks(corpus, clips, made_with, report)):
+        tasks = _tasks(corpus, clips, made_with, report, other_models_stay)
+        for clip, recording, entries in workers.map(job.run, tasks):
             if isinstance(entries, Exception):
                 report.fail(entries)
                 continue
