@@ -18,8 +18,9 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
+from nko_workbench.audio.loudness import FRAME
 from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, read_audio
-from nko_workbench.audio.segments import VOICE_FRAME, speech_probabilities
+from nko_workbench.audio.segments import speech_probabilities
 from nko_workbench.corpus.ingest import ingest
 from nko_workbench.corpus.rules import audio_faults
 from nko_workbench.corpus.store import Corpus
@@ -39,9 +40,9 @@ class Stretch:
         return min(end, row.identity.end) - max(self.start, row.identity.start)
 
     def overlapped_seconds(self, row):
-        times = self.start + np.arange(len(self.both_speak)) * VOICE_FRAME / SAMPLE_RATE
+        times = self.start + np.arange(len(self.both_speak)) * FRAME / SAMPLE_RATE
         within = (times >= row.identity.start) & (times < row.identity.end)
-        return self.both_speak[within].sum() * VOICE_FRAME / SAMPLE_RATE
+        return self.both_speak[within].sum() * FRAME / SAMPLE_RATE
 
 
 def at_level(samples, decibels=0.0):

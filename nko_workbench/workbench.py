@@ -20,12 +20,14 @@ from nko_workbench.journal import Journal
 from nko_workbench.manifests import Clip, expand_inputs
 from nko_workbench.parallel import ordered_map
 from nko_workbench.pipeline.decoding import Decoder
+from nko_workbench.pipeline.doubts import listener
 from nko_workbench.pipeline.made_with import made_with
 from nko_workbench.pipeline.recognition import Recognition, recognise
 from nko_workbench.pipeline.segmenting import Stretch, segment
 from nko_workbench.settings import Settings
 from nko_workbench.transcript import Rows
 from nko_workbench.translation import Translator
+from nko_workbench.views.omissions import Omissions
 
 # %% ../nbs/workbench.ipynb #ad226e27
 Input = Path | str | Clip
@@ -67,8 +69,8 @@ class Workbench:
     def transcribe(self, *inputs: Input | Iterable[Input]) -> Rows:
         """All the rows of these files, folders and manifests. A bad file is refused before any work."""
         clips = list(_clips(inputs))
-        for path in dict.fromkeys(clip.path for clip in clips[1:]):
-            check_readable(path)
+        for path, track in dict.fromkeys((clip.path, clip.track) for clip in clips[1:]):
+            check_readable(path, track)
         return Rows(self.stream(clips))
 
     def stream(
@@ -80,12 +82,14 @@ class Workbench:
         """Rows as they finish. A file that cannot be read raises an error, or is passed to `on_error`.
 
         New rows go into the `journal`, and those that it already has are not made again.
+        A warning gives the time of each audible stretch that gets no text.
         """
-        stretches = segment(_clips(inputs), self.settings, on_error)
+        omissions = Omissions()
+        stretches = segment(_clips(inputs), self.settings, on_error, listener(self.recogniser), omissions.cut)
         for stretch, recognition in self._recognise(stretches, journal or ()):
-            key = self._key(stretch)
+            key, row = self._key(stretch), None
             if journal and key in journal:
-                yield self.checks.apply(journal.take(key))
+                row = self.checks.apply(journal.take(key))
             elif recognition and (stretch.whole or recognition.row.asr.hypothesis):
                 row = self.decoder.decode(recognition.row, stretch.samples)  # Analyse, correct, spell.
                 row = self.decoder.with_typed(row, stretch.clip) if stretch.whole else row
@@ -93,6 +97,8 @@ class Workbench:
                 row = self.translator.translate(row) if self.translator else row
                 if journal is not None:
                     journal.add(key, row)
+            omissions.heard(stretch, bool(row and row.final.written))
+            if row:
                 yield row
 
     def _key(self, stretch: Stretch) -> str:
@@ -103,6 +109,8 @@ class Workbench:
             stretch.clip.path.absolute(),
             stretch.audio_hash,
             stretch.row_id,
+            stretch.start,
+            stretch.end,
         )
         return hashlib.sha256(repr(cause).encode()).hexdigest()[:32]
 

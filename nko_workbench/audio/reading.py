@@ -9,6 +9,7 @@ __all__ = [
     "keeping_interrupts",
     "open_media",
     "read_blocks",
+    "read_unmixed",
     "read_audio",
     "check_readable",
     "channel_count",
@@ -25,8 +26,9 @@ import io
 import logging
 import signal
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from operator import itemgetter
 from pathlib import Path
 from types import FrameType
 from typing import Literal, cast
@@ -237,6 +239,44 @@ def open_media(path: Path) -> Iterator[InputContainer]:
             raise UserError(Message("audio.unreadable", path=path, cause=cause)) from None
 
 
+def _blocks(
+    path: Path,
+    start: float,
+    duration: float | None,
+    track: int | None,
+    channel: int | None,
+    take: Callable[[Samples], Samples],
+) -> Iterator[Samples]:
+    wanted = 2**62 if duration is None else round(duration * SAMPLE_RATE)
+    block: list[Samples] = []
+    total = given = 0
+    with open_media(path) as container:
+        stream = _sound_track(container, path, track)
+        count = max(stream.channels if stream.codec_context else 1, 1)
+        if channel is not None and not 1 <= channel <= count:
+            raise UserError(Message("audio.no_such_channel", path=path, channel=channel, count=count))
+        pieces = _pieces(container, stream, path, start)
+        while total < wanted:
+            with keeping_interrupts():
+                piece = next(pieces, None)
+            if piece is None:
+                if track is None and (tracks := len(container.streams.audio)) > 1:
+                    _log.warning(Message("audio.several_tracks", path=path, count=tracks))
+                break
+            if total - given >= _BLOCK_SECONDS * SAMPLE_RATE:
+                yield np.concatenate(block, axis=-1)
+                block, given = [], total
+            if channel:  # A gap has one channel, and a broadcast can turn to mono midway.
+                piece = piece[np.arange(count) % len(piece)]
+            block.append(take(piece)[..., : wanted - total])
+            total += block[-1].shape[-1]
+    if total == 0:
+        raise UserError(
+            Message("audio.no_sound_after" if start else "audio.no_sound", path=path, start=start)
+        )
+    yield np.concatenate(block, axis=-1)
+
+
 def read_blocks(
     path: Path,
     start: float = 0,
@@ -249,35 +289,14 @@ def read_blocks(
 
     `track` and `channel` count from 1. By default, the channels of the main sound track are mixed.
     """
-    wanted = 2**62 if duration is None else round(duration * SAMPLE_RATE)
-    block: list[Samples] = []
-    total = given = 0
-    with open_media(path) as container:
-        stream = _sound_track(container, path, track)
-        if channel and stream.codec_context and not 1 <= channel <= stream.channels:
-            raise UserError(
-                Message("audio.no_such_channel", path=path, channel=channel, count=stream.channels)
-            )
-        pieces = _pieces(container, stream, path, start)
-        while total < wanted:
-            with keeping_interrupts():
-                piece = next(pieces, None)
-            if piece is None:
-                if track is None and (count := len(container.streams.audio)) > 1:
-                    _log.warning(Message("audio.several_tracks", path=path, count=count))
-                break
-            if total - given >= _BLOCK_SECONDS * SAMPLE_RATE:
-                yield np.concatenate(block)
-                block, given = [], total
-            # A broadcast can turn to mono midway.
-            mono = piece[min(channel, len(piece)) - 1] if channel else _mix_down(piece)
-            block.append(mono[: wanted - total])
-            total += len(block[-1])
-    if total == 0:
-        raise UserError(
-            Message("audio.no_sound_after" if start else "audio.no_sound", path=path, start=start)
-        )
-    yield np.concatenate(block)
+    return _blocks(path, start, duration, track, channel, itemgetter(channel - 1) if channel else _mix_down)
+
+
+def read_unmixed(
+    path: Path, start: float, duration: float | None, track: int | None, channel: int
+) -> Iterator[Samples]:
+    """Like `read_blocks`, but each block is all the channels by samples. `channel` must be among them."""
+    return _blocks(path, start, duration, track, channel, np.asarray)
 
 
 def read_audio(

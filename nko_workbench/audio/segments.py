@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = [
-    "VOICE_FRAME",
+    "Listener",
     "Segment",
     "open_network",
     "levelled",
@@ -14,26 +14,29 @@ __all__ = [
 ]
 
 # %% ../../nbs/audio/segments.ipynb #74ca63e9
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distribution
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+from nko_workbench.audio.loudness import FRAME, FRAME_SECONDS, Loudness, Marks, loudness, marked_runs
 from nko_workbench.audio.reading import SAMPLE_RATE, Samples
+from nko_workbench.parallel import ordered_map
 from nko_workbench.settings import Settings
 
 # %% ../../nbs/audio/segments.ipynb #c5d23c02
-VOICE_FRAME = 512  # samples for each probability
-_VOICE_FRAME_SECONDS = VOICE_FRAME / SAMPLE_RATE
 _CONTEXT = 64
 _MARGIN_FRAMES = 6  # kept on each side of speech, for the consonants that the detector misses
 _MIN_SPEECH_FRAMES = 3
 _MAX_GAIN = 1000.0
+Listener = Callable[[Samples], list[tuple[float, float]]]
+"""From which second to which a recogniser hears words in a clip."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,32 +71,29 @@ def levelled(samples: Samples) -> Samples:
 
 def speech_probabilities(samples: Samples) -> NDArray[np.float32]:
     """The chance of speech in each 32 ms."""
-    padded = np.pad(
-        levelled(samples), (_CONTEXT, -len(samples) % VOICE_FRAME or VOICE_FRAME * (not len(samples)))
-    )
-    frames = np.lib.stride_tricks.sliding_window_view(padded, _CONTEXT + VOICE_FRAME)[::VOICE_FRAME]
+    padded = np.pad(levelled(samples), (_CONTEXT, -len(samples) % FRAME or FRAME * (not len(samples))))
+    frames = np.lib.stride_tricks.sliding_window_view(padded, _CONTEXT + FRAME)[::FRAME]
     state = np.zeros((1, 1, 128), np.float32)
     return np.asarray(_detector().run(None, {"input": frames.copy(), "h": state, "c": state})[0])
 
 
 # %% ../../nbs/audio/segments.ipynb #fc71bdd4
+def _pause_frames(settings: Settings) -> float:
+    return max(settings.audio.pause_seconds / FRAME_SECONDS, 1)
+
+
 def _speech_runs(speech: NDArray[np.float32], settings: Settings) -> list[tuple[int, int]]:
     threshold = settings.audio.speech_threshold
-    pause = max(settings.audio.pause_seconds / _VOICE_FRAME_SECONDS, 1)
-    voiced = np.flatnonzero(speech >= threshold / 2)
-    runs = np.split(voiced, np.flatnonzero(np.diff(voiced) > pause) + 1)
+    runs = marked_runs(speech >= threshold / 2, _pause_frames(settings))
     return [
-        (int(run[0]), int(run[-1]) + 1)
-        for run in runs
-        if (speech[run] >= threshold).sum() >= _MIN_SPEECH_FRAMES
+        (start, end) for start, end in runs if (speech[start:end] >= threshold).sum() >= _MIN_SPEECH_FRAMES
     ]
 
 
-def _row_bounds(samples: Samples, settings: Settings) -> list[tuple[int, int]]:
+def _row_bounds(samples: Samples, speech: NDArray[np.float32], settings: Settings) -> list[tuple[int, int]]:
     """Where each row starts and ends, in samples."""
-    speech = speech_probabilities(samples)
     runs = _speech_runs(speech, settings)
-    longest = round(np.clip(settings.audio.max_row_seconds, 2, 30) / _VOICE_FRAME_SECONDS)
+    longest = round(np.clip(settings.audio.max_row_seconds, 2, 30) / FRAME_SECONDS)
     bounds = []
     for index, (start, end) in enumerate(runs):
         before = (runs[index - 1][1] + start) // 2 if index else 0
@@ -101,26 +101,99 @@ def _row_bounds(samples: Samples, settings: Settings) -> list[tuple[int, int]]:
         start, end = max(start - _MARGIN_FRAMES, before), min(end + _MARGIN_FRAMES, after)
         while end - start > longest:
             first, last = start + longest // 3, min(start + longest, end - longest // 6)
-            loudness = samples[first * VOICE_FRAME : last * VOICE_FRAME].reshape(-1, VOICE_FRAME).std(axis=1)
-            activity = speech[first:last] + loudness / (loudness.max() + 1e-9)
+            levels = samples[first * FRAME : last * FRAME].reshape(-1, FRAME).std(axis=1)
+            activity = speech[first:last] + levels / (levels.max() + 1e-9)
             cut = first + 1 + int(np.convolve(activity, np.ones(3), "valid").argmin())
             bounds.append((start, cut))
             start = cut
         bounds.append((start, end))
-    return [(start * VOICE_FRAME, min(end * VOICE_FRAME, len(samples))) for start, end in bounds]
+    return [(start * FRAME, min(end * FRAME, len(samples))) for start, end in bounds]
 
 
-def speech_within(samples: Samples, settings: Settings) -> Segment | None:
+# %% ../../nbs/audio/segments.ipynb #e970dcf8
+_SLIGHT_DOUBT = 0.05
+_HEARD_DECIBELS, _REPORTED_DECIBELS = 25, 18  # Below the recording's speech.
+_AUDIBLE_LEVEL = -50  # Where nobody has spoken yet.
+_SHORTEST_FRAMES, _SHORTEST_REPORTED_FRAMES, _SHORTEST_STEADY_FRAMES = 4, 10, 150
+_AROUND_FRAMES, _LONGEST_FRAMES = 16, 480
+
+
+def _outside_rows(speech: NDArray[np.float32], settings: Settings) -> Marks:
+    outside = np.ones(len(speech), bool)
+    for start, end in _speech_runs(speech, settings):
+        outside[max(start - _MARGIN_FRAMES, 0) : end + _MARGIN_FRAMES] = False
+    return outside
+
+
+class _Detection:
+    """Finds the speech in one block after another, and remembers how loud it has been."""
+
+    def __init__(self, settings: Settings, listen: Listener | None) -> None:
+        self._settings, self._listen = settings, listen
+        self._speech_level: float | None = None
+
+    def speech(self, samples: Samples, sound: Loudness) -> NDArray[np.float32]:
+        speech = speech_probabilities(samples).ravel()
+        if not (outside := _outside_rows(speech, self._settings)).all():
+            level = float(np.percentile(sound.level[~outside], 90))
+            self._speech_level = level if self._speech_level is None else (self._speech_level + level) / 2
+        if listen := self._listen:
+            least = (
+                sound.level.max() if self._speech_level is None else self._speech_level
+            ) - _HEARD_DECIBELS
+            doubted = outside & sound.rises & (sound.level > least)
+            parts = list(self._parts(doubted, speech))
+            heard = (ordered_map if len(parts) > 1 else map)(
+                listen, [samples[start * FRAME : end * FRAME] for start, end in parts]
+            )
+            for (origin, _), phrases in zip(parts, heard, strict=True):
+                for start, end in phrases:
+                    first = origin + int(start / FRAME_SECONDS)
+                    frames = slice(first, origin + int(end / FRAME_SECONDS) + _MIN_SPEECH_FRAMES)
+                    if doubted[frames].any():
+                        speech[frames] = np.maximum(speech[frames], self._settings.audio.speech_threshold)
+        return speech
+
+    def _parts(self, doubted: Marks, speech: NDArray[np.float32]) -> Iterator[tuple[int, int]]:
+        for start, end in marked_runs(doubted, 2 * _AROUND_FRAMES):
+            edges = np.linspace(start, end, 1 - (start - end) // _LONGEST_FRAMES).astype(int).tolist()
+            for first, last in pairwise(edges):
+                own = doubted[first:last]
+                if own.sum() >= _SHORTEST_FRAMES and speech[first:last][own].max() >= _SLIGHT_DOUBT:
+                    yield max(first - _AROUND_FRAMES, 0), last + _AROUND_FRAMES
+
+    def passed_over(self, speech: NDArray[np.float32], sound: Loudness) -> list[tuple[int, int]]:
+        """The audible frames that are in no row. The steady background of a short pause does not count."""
+        least = _AUDIBLE_LEVEL if self._speech_level is None else self._speech_level - _REPORTED_DECIBELS
+        audible, runs = _outside_rows(speech, self._settings) & (sound.level > least), []
+        for start, end in marked_runs(audible, _MARGIN_FRAMES):
+            steady = end - start >= min(_SHORTEST_STEADY_FRAMES, len(speech))
+            if steady or (audible & sound.rises)[start:end].sum() >= _SHORTEST_REPORTED_FRAMES:
+                runs.append((start, end))
+        return runs
+
+
+# %% ../../nbs/audio/segments.ipynb #19052991
+def speech_within(samples: Samples, settings: Settings, listen: Listener | None = None) -> Segment | None:
     """A short clip from its first speech to its last, or None if nobody speaks."""
-    if not (bounds := _row_bounds(samples, settings)):
+    speech = _Detection(settings, listen).speech(samples, loudness(samples))
+    if not (bounds := _row_bounds(samples, speech, settings)):
         return None
     start, end = bounds[0][0], bounds[-1][1]
     return Segment(samples[start:end], start / SAMPLE_RATE, end / SAMPLE_RATE)
 
 
-def cut_at_pauses(blocks: Iterable[Samples], settings: Settings) -> Iterator[Segment]:
-    """The speech in a stream of blocks. A row that may go on in the next block waits for it."""
-    held, origin = np.zeros(0, np.float32), 0
+def cut_at_pauses(
+    blocks: Iterable[Samples],
+    settings: Settings,
+    listen: Listener | None = None,
+    passed_over: list[tuple[float, float]] | None = None,
+) -> Iterator[Segment]:
+    """The speech in a stream of blocks. A row that may go on in the next block waits for it.
+
+    `listen` adds what the detector misses. The times of all other audible sound are appended to `passed_over`.
+    """
+    held, origin, detection = np.zeros(0, np.float32), 0, _Detection(settings, listen)
     unsettled = round(min(settings.audio.pause_seconds + 1, 10) * SAMPLE_RATE)
     stream = iter(blocks)
     block = next(stream, None)
@@ -128,11 +201,18 @@ def cut_at_pauses(blocks: Iterable[Samples], settings: Settings) -> Iterator[Seg
         held = np.concatenate([held, block])
         block = next(stream, None)
         settled = len(held) if block is None else max(len(held) - unsettled, 0)
-        for start, end in _row_bounds(held, settings):
+        speech = detection.speech(held, sound := loudness(held))
+        for start, end in _row_bounds(held, speech, settings):
             if end > settled:
                 settled = min(start, settled)
                 break
             yield Segment(
                 held[start:end].copy(), (origin + start) / SAMPLE_RATE, (origin + end) / SAMPLE_RATE
             )
+        if passed_over is not None:
+            passed_over += [
+                ((origin + start * FRAME) / SAMPLE_RATE, (origin + min(end * FRAME, settled)) / SAMPLE_RATE)
+                for start, end in detection.passed_over(speech, sound)
+                if start * FRAME < settled
+            ]
         held, origin = held[settled:], origin + settled

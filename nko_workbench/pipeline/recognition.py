@@ -19,6 +19,7 @@ from nko_workbench.audio.quality import Sound, measure_sound
 from nko_workbench.audio.reading import Samples
 from nko_workbench.audio.segments import speech_within
 from nko_workbench.evidence.posteriors import Posteriors
+from nko_workbench.pipeline.doubts import judged, listener
 from nko_workbench.pipeline.segmenting import Stretch
 from nko_workbench.settings import Settings
 
@@ -42,12 +43,16 @@ def _after_silence(posteriors: Posteriors, seconds: float) -> Posteriors:
 def _row(stretch: Stretch, posteriors: Posteriors, recogniser: Recogniser) -> Row:
     clip, start, end = stretch.clip, round(stretch.start, 3), round(stretch.end, 3)
     split, episode = (str(value) if (value := clip.extra.get(key)) else None for key in ("split", "episode"))
+    part = "".join(f"{key}{number}" for key, number in ((":t", clip.track), (":c", clip.channel)) if number)
     identity = Identity(
         row_id=stretch.row_id,
         source=str(clip.path.absolute()),
         start=start,
         end=max(end, start + 0.001),
-        feature_id=f"{stretch.audio_hash[:16]}:{start}-{end}",
+        source_seconds=stretch.source_seconds and max(round(stretch.source_seconds, 3), end),
+        track=clip.track,
+        channel=clip.channel,
+        feature_id=f"{stretch.audio_hash[:16]}{part}:{start}-{end}",
         split=split,
         mode=recogniser.mode,
         model_id=recogniser.model_id,
@@ -76,9 +81,12 @@ def recognise(
     )
     samples, lead = stretch.samples, 0.0
     if stretch.whole:
-        if not (speech := speech_within(samples, settings)):
+        if not (speech := speech_within(samples, settings, listener(recogniser))):
             return Recognition(_row(stretch, posteriors, recogniser), None)
         samples, lead = speech.samples, speech.start
-    if (sound := measure_sound(samples)).holds_speech(settings):
-        posteriors = _after_silence((predict or recogniser.posteriors)(samples), lead)
-    return Recognition(_row(stretch, posteriors, recogniser), sound)
+    sound = measure_sound(samples)
+    # `predict` may learn from what it hears, so it is not given what may be noise.
+    heard = (predict if predict and sound.holds_speech(settings) else recogniser.posteriors)(samples)
+    if spoken := judged(sound, heard, samples, settings):
+        posteriors = _after_silence(heard, lead)
+    return Recognition(_row(stretch, posteriors, recogniser), spoken or sound)
