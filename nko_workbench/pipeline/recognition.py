@@ -63,6 +63,7 @@ def _row(stretch: Stretch, posteriors: Posteriors, recogniser: Recogniser) -> Ro
         episode=episode,
         language=clip.language,
         synthetic=clip.synthetic,
+        learned_from=recogniser.learned_from,
     )
     return recognised_row(
         posteriors, identity, provenance, clip.text if stretch.whole else None, recogniser.language
