@@ -17,16 +17,23 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from nko_workbench.agp.row import Row
-from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, excerpts
-from nko_workbench.corpus.rules import Use
+from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio
+from nko_workbench.corpus.examination import with_sounds
+from nko_workbench.corpus.rules import Use, given_split
 from nko_workbench.corpus.splits import SPLITS, Item, assign_splits
 from nko_workbench.corpus.store import Corpus
-from nko_workbench.errors import UserError
-from nko_workbench.files import replacing, write_text
+from nko_workbench.errors import UserError, require_extra
+from nko_workbench.files import replacing, user_path, write_text
+from nko_workbench.script.spoken import spell_numbers
+from nko_workbench.script.written import Speller
+from nko_workbench.settings import Settings
+from nko_workbench.splits import grouped
 
 # %% ../../nbs/corpus/datasets.ipynb #92e4967a
 Layout = Literal["nemo", "huggingface", "ljspeech"]
 LAYOUTS: tuple[Layout, ...] = get_args(Layout)
+_BASES = ("review", "alignment", "consensus")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.Z+-]+)?")
 _Line = dict[str, Any]
 _log = logging.getLogger(__name__)
 
@@ -43,10 +50,17 @@ def _places(row: Row) -> tuple[str, ...]:
 
 
 def _splits(corpus: Corpus, rows: Iterable[Row]) -> dict[str, str]:
-    items = [
-        Item(row.identity.row_id, row.identity.end - row.identity.start, row.provenance.speaker, _places(row))
-        for row in rows
-    ]
+    # Only the original of a duplicate is exported, and it must not be trained on if the copy was held out.
+    held_out = {
+        row.deployment.duplicate_of: split
+        for row in corpus.copies()
+        if (split := given_split(row)) in SPLITS[1:]
+    }
+    items = []
+    for row in rows:
+        who = row.identity
+        split = held_out.get(who.row_id) or given_split(row)
+        items.append(Item(who.row_id, who.end - who.start, row.provenance.speaker, _places(row), split))
     # Two files that mostly hold the same sound are one episode, although only one copy of each row is kept.
     ties = [[place for row in pair for place in _places(row)] for pair in corpus.repeated_recordings()]
     splits = assign_splits(items, corpus.settings.corpus.held_out_share, ties)
@@ -69,6 +83,7 @@ def _line(row: Row, split: str, audio: str, seconds: float) -> _Line:
         "episode": row.provenance.episode or "",
         "language": row.provenance.language or "",
         "basis": row.deployment.training_basis,
+        "reviewer": row.provenance.review.reviewer if row.provenance.review else "",
         "model_id": row.identity.model_id,
         "split": split,
     }
@@ -82,7 +97,7 @@ def _data_card(lines: Sequence[_Line]) -> str:
         if own := [line for line in lines if line["split"] == split]:
             hours, speakers = sum(line["duration"] for line in own) / 3600, {line["speaker"] for line in own}
             basis = Counter(line["basis"] for line in own)
-            cells = (split, f"{hours:.2f}", len(speakers - {""}), basis["review"], basis["consensus"])
+            cells = (split, f"{hours:.2f}", len(speakers - {""}), *(basis[name] for name in _BASES))
             table.append(f"| {' | '.join(map(str, cells))} |")
     rows = "\n".join(table)
     return f"""---
@@ -97,46 +112,78 @@ tags:
 
 Made with nko-workbench. Sound is 16 kHz mono WAV.
 
-| Split | Hours | Speakers | Rows a person reviewed | Rows two recognisers agreed on |
-|---|--:|--:|--:|--:|
+| Split | Hours | Speakers | Reviewed rows | Aligned rows | Consensus rows |
+|---|--:|--:|--:|--:|--:|
 {rows}
 
 `text` is phonemic N'Ko, `written` adds tones and spelling, and `latin` is the same in Latin letters.
-`basis` is `review` or `consensus`. Consensus rows are machine-made, and nobody has checked them.
-Tones are machine-made unless a reviewer typed them.
+`basis` is `review`, `alignment` (a person's text that fits the sound) or `consensus` (two recognisers agreed).
+Consensus rows are machine-made, and nobody has checked them. Tones are machine-made unless a person typed them.
 
-No speaker, episode or duplicate sound is in two splits.
+No speaker, episode or duplicate sound is in two splits, unless the source's own splits had it so.
 Speakers named `voice-N` were told apart by a machine, which can take one person for two.
 
 Before you publish this, state the licence and the source of the recordings, and the speakers' consent.
 """
 
 
-def _index_lines(layout: Layout, line: _Line) -> Iterator[tuple[str, str]]:
-    """Each index file that lists a row, and the row's line in it."""
-    audio, split = Path(line["audio_filepath"]), line["split"]
+def _write_lines(path: Path, lines: Iterable[str]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(f"{line}\n" for line in lines)
+
+
+def _as_json(lines: Iterable[_Line]) -> Iterator[str]:
+    return (json.dumps(line, ensure_ascii=False) for line in lines)
+
+
+def _ljspeech_line(line: _Line, speller: Speller) -> str:
+    """Trainers read the last column. It has the tones, and words in place of digits."""
+    written = re.sub('[|"]', " ", line["written"]).split()  # LJSpeech has no quoting.
+    spoken = (speller.write(spell_numbers(word)).text if re.search(r"\d", word) else word for word in written)
+    return "|".join([Path(line["audio_filepath"]).stem, " ".join(written), " ".join(spoken)])
+
+
+def _write_huggingface(folder: Path, splits: dict[str, list[_Line]]) -> None:
+    """`load_dataset` guesses the types of JSON, and takes text such as 2024-05-01 for a time. Parquet states them."""
+    values = (value for lines in splits.values() for line in lines for value in line.values())
+    if dates := any(_DATE.fullmatch(str(value)) for value in values):
+        require_extra("train", "pyarrow")
+    for split, lines in splits.items():
+        table = [{"file_name": Path(line["audio_filepath"]).name} | line for line in lines]
+        for line in table:
+            del line["audio_filepath"]
+        if dates:
+            from pyarrow import Table, parquet
+
+            parquet.write_table(Table.from_pylist(table), folder / split / "metadata.parquet")
+        else:
+            _write_lines(folder / split / "metadata.jsonl", _as_json(table))
+
+
+def _write_indexes(folder: Path, layout: Layout, lines: list[_Line], settings: Settings) -> None:
+    splits = {own[0]["split"]: own for own in grouped(lines, lambda line: line["split"])}
+    _write_lines(folder / "manifest.jsonl", _as_json(lines))
     if layout == "huggingface":
-        columns = {"file_name": audio.name} | {key: line[key] for key in line if key != "audio_filepath"}
-        yield f"{split}/metadata.jsonl", json.dumps(columns, ensure_ascii=False)
-        return
-    yield "manifest.jsonl", (as_json := json.dumps(line, ensure_ascii=False))
-    if layout == "nemo":
-        yield f"{split}.jsonl", as_json
-    else:  # LJSpeech has no quoting, so a bar or a quotation mark cannot be in its text.
-        texts = [" ".join(re.sub('[|"]', " ", line[key]).split()) for key in ("written", "text")]
-        yield from ((name, "|".join([audio.stem, *texts])) for name in ("metadata.csv", f"{split}.csv"))
+        _write_huggingface(folder, splits)
+    elif layout == "nemo":
+        for split, own in splits.items():
+            _write_lines(folder / f"{split}.jsonl", _as_json(own))
+    else:
+        speller = Speller.from_settings(settings)
+        for name, own in {"metadata": lines, **splits}.items():
+            _write_lines(folder / f"{name}.csv", (_ljspeech_line(line, speller) for line in own))
 
 
 def write_dataset(
     corpus: Corpus,
     layout: Layout,
-    folder: Path,
+    folder: Path | str,
     reviewed: bool = False,
     speaker: str | None = None,
     tts: bool = False,
 ) -> int:
     """Write a new folder, whole or not at all, and return its number of rows. LJSpeech implies `tts`."""
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+    if (folder := user_path(folder)).exists() and (folder.is_file() or any(folder.iterdir())):
         raise UserError(f"{folder} exists. A data set goes in a new folder.")
     corpus = corpus.current(matched=True)
     use: Use = "tts" if tts or layout == "ljspeech" else "training"
@@ -148,16 +195,13 @@ def write_dataset(
         kept = (row for row in corpus.rows(use, reviewed) if row.identity.row_id in splits)
         for _, group in groupby(kept, lambda row: (row.identity.source, row.provenance.audio_hash)):
             rows = list(group)
-            stretches = [(row.identity.start, row.identity.end) for row in rows]
-            for row, samples in zip(rows, excerpts(corpus.audio_path(rows[0]), stretches), strict=True):
+            for row, samples in with_sounds(corpus.audio_path(rows[0]), rows):
                 split = splits[row.identity.row_id]
                 within = {"nemo": "audio", "ljspeech": "wavs", "huggingface": split}[layout]
                 name = f"{within}/{file_stem(row.identity.row_id)}.wav"
                 (draft / within).mkdir(parents=True, exist_ok=True)
                 (draft / name).write_bytes(encode_audio(samples))
                 lines.append(_line(row, split, name, len(samples) / SAMPLE_RATE))
-                for index, text in _index_lines(layout, lines[-1]):
-                    with (draft / index).open("a", encoding="utf-8", newline="") as file:
-                        print(text, file=file)
+        _write_indexes(draft, layout, lines, corpus.settings)
         write_text(draft / "README.md", _data_card(lines))
     return len(lines)

@@ -27,8 +27,21 @@ _METADATA = (
     "upload_date",
     "license",
 )
-# yt-dlp's own messages repeat the errors that are raised here.
-_QUIET = logging.Logger("yt-dlp", logging.CRITICAL)
+_MOST_HOPS = 20
+_log = logging.getLogger(__name__)
+
+
+class _Warnings:
+    """A logger for yt-dlp. Its errors are raised too, and its guess at a plain link is no news."""
+
+    def debug(self, message: str) -> None:
+        pass
+
+    error = debug
+
+    def warning(self, message: str) -> None:
+        if "generic information extractor" not in message and "direct video link" not in message:
+            _log.warning("yt-dlp: %s", message)
 
 
 def is_url(name: Path | str) -> bool:
@@ -38,34 +51,56 @@ def is_url(name: Path | str) -> bool:
 
 def _address(entry: dict[str, Any], page: str) -> str:
     """Recordings that share a page go by the addresses of their files."""
-    return str(entry.get("url") or (entry.get("formats") or [{}])[-1].get("url") or page)
+    from yt_dlp.utils import unsmuggle_url
+
+    address = entry.get("url") or (entry.get("formats") or [{}])[-1].get("url") or page
+    return str(unsmuggle_url(address)[0])
 
 
-def _fetched(downloader: Any, item: dict[str, Any], url: str) -> Iterator[Clip | UserError]:
+def _followed(downloader: Any, item: dict[str, Any]) -> dict[str, Any]:
+    """What a link leads to, after any redirects. A feed's own words on an episode outrank those of its file."""
+    said = dict[str, Any]()
+    for _ in range(_MOST_HOPS):
+        if item.get("_type") not in ("url", "url_transparent"):
+            return item | said
+        if item["_type"] == "url_transparent":
+            said = {key: item[key] for key in (*_METADATA, "timestamp") if item.get(key) is not None} | said
+        item = (
+            downloader.extract_info(item["url"], download=False, process=False, ie_key=item.get("ie_key"))
+            or {}
+        )
+    raise UserError("it redirects too often")
+
+
+def _fetched(
+    downloader: Any, item: dict[str, Any], url: str, above: tuple[str, ...] = ()
+) -> Iterator[Clip | UserError]:
+    """`above` are the lists that led here. A list that names itself is not read again."""
     from yt_dlp.utils import YoutubeDLError
 
+    found = 0
     try:
-        if item.get("_type") == "url":
-            item = downloader.extract_info(
-                item["url"], download=False, process=False, ie_key=item.get("ie_key")
-            )
-        url = item.get("webpage_url") or url
-        if "entries" in item:
-            for entry in filter(None, item["entries"]):
-                inherited = {"extractor": item["extractor"], **entry}
-                yield from _fetched(downloader, inherited, _address(entry, url))
-            return
-        # Two sites may give the same id.
-        name = hashlib.sha256(f"{url} {item.get('id')}".encode()).hexdigest()[:16]
-        downloader.params["outtmpl"]["default"] = f"{name}.%(ext)s"
-        item = downloader.process_ie_result(item, download=True)
-    except YoutubeDLError as error:
+        item = _followed(downloader, item)
+        if "entries" in item and (page := item.get("webpage_url") or url) not in above:
+            for entry in filter(None, item["entries"] if len(above) < _MOST_HOPS else ()):
+                found, inherited = found + 1, {"extractor": item["extractor"], **entry}
+                yield from _fetched(downloader, inherited, _address(entry, url), (*above, page))
+        elif item and "entries" not in item:
+            # Two sites may give the same id.
+            name = hashlib.sha256(f"{url} {item.get('id')}".encode()).hexdigest()[:16]
+            downloader.params["outtmpl"]["default"] = f"{name}.%(ext)s"
+            item = downloader.process_ie_result(item, download=True)
+            metadata = {key: item[key] for key in _METADATA if item.get(key) is not None}
+            for fetched in item.get("requested_downloads", ()):
+                found += 1
+                yield Clip(
+                    Path(fetched["filepath"]), item.get("title") or name, extra={"url": url, **metadata}
+                )
+        if not found:
+            raise UserError("it holds no recordings")
+    except (YoutubeDLError, UserError) as error:
         cause = str(error).removeprefix("ERROR: ").partition(" (caused by")[0].partition("\n")[0]
         yield UserError(f"Cannot download {url}: {cause}")
-        return
-    metadata = {key: item[key] for key in _METADATA if item.get(key) is not None}
-    for fetched in item.get("requested_downloads", ()):
-        yield Clip(Path(fetched["filepath"]), item.get("title") or name, extra={"url": url, **metadata})
 
 
 def download(url: str, folder: Path, video: bool = False) -> Iterator[Clip | UserError]:
@@ -82,7 +117,7 @@ def download(url: str, folder: Path, video: bool = False) -> Iterator[Clip | Use
         "socket_timeout": 30,
         "retries": 3,
         "color": "never",
-        "logger": _QUIET,
+        "logger": _Warnings(),
     }
     with YoutubeDL(options) as downloader:
         yield from _fetched(downloader, {"_type": "url", "url": url}, url)

@@ -7,6 +7,7 @@ __all__ = [
     "is_made_with",
     "Transcriber",
     "entry_for",
+    "with_sounds",
     "stretch_id",
     "overlap_detector",
     "with_overlap",
@@ -17,7 +18,7 @@ __all__ = [
 # %% ../../nbs/corpus/examination.ipynb #d64d6052
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from itertools import tee
+from itertools import groupby, tee
 from pathlib import Path
 from typing import Protocol
 
@@ -64,6 +65,14 @@ def entry_for(row: Row, samples: Samples) -> Entry:
     if row.deployment.music_risk is None:
         row = with_sound(row, measure_sound(samples))
     return Entry(row, voice_print(samples).astype("<f4").tobytes(), fingerprint(samples))
+
+
+def with_sounds(path: Path, rows: Iterable[Row]) -> Iterator[tuple[Row, Samples]]:
+    """Each row of one file with its sound. Few are held at a time, and those in order are read fastest."""
+    for (track, channel), group in groupby(rows, lambda row: (row.identity.track, row.identity.channel)):
+        own, ahead = tee(group)
+        times = ((row.identity.start, row.identity.end) for row in ahead)
+        yield from zip(own, excerpts(path, times, track=track, channel=channel), strict=True)
 
 
 def stretch_id(row: Row) -> str:
@@ -133,10 +142,11 @@ class Examiner:
 
     def examine(self, clip: Clip) -> Iterator[Entry]:
         """Transcribe a clip, and measure each row that has text as it comes."""
-        rows, ahead = tee(row for row in self._transcriber.stream(clip) if row.final.text)
-        sounds = excerpts(clip.path, ((row.identity.start, row.identity.end) for row in ahead))
-        scene_of = lru_cache(1)(self._scene)
-        for row, samples in zip(rows, sounds, strict=True):
+        rows, scene_of = (
+            (row for row in self._transcriber.stream(clip) if row.final.text),
+            lru_cache(1)(self._scene),
+        )
+        for row, samples in with_sounds(clip.path, rows):
             if self._overlap:
                 row = with_overlap(row, samples, self._overlap)
             if self._read_scene:

@@ -17,13 +17,20 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import lru_cache, partial
-from itertools import groupby
+from itertools import groupby, starmap
 from pathlib import Path
 
 from nko_workbench.agp.row import Row
-from nko_workbench.audio.reading import excerpts, recording_seconds
+from nko_workbench.audio.reading import recording_seconds
 from nko_workbench.corpus.downloads import download, is_url
-from nko_workbench.corpus.examination import Examiner, Transcriber, entry_for, is_made_with, stretch_id
+from nko_workbench.corpus.examination import (
+    Examiner,
+    Transcriber,
+    entry_for,
+    is_made_with,
+    stretch_id,
+    with_sounds,
+)
 from nko_workbench.corpus.labels import changes_text, labelled, labels_of, with_texts_kept
 from nko_workbench.corpus.store import Corpus, Entry, Recording
 from nko_workbench.corpus.store.recordings import content_hash
@@ -106,16 +113,17 @@ def _examiner(job: _Job) -> Examiner:
 _SLACK_SECONDS = 0.1
 
 
-def _key(audio_hash: str, offset: float = 0, duration: float | None = None) -> str:
-    return f"{audio_hash} {offset:.3f} {duration or 0:.3f}"
+def _key(clip: Clip) -> str:
+    sound = "".join(f" {mark}{number}" for mark, number in (("t", clip.track), ("c", clip.channel)) if number)
+    return f"{content_hash(clip.path)} {clip.offset:.3f} {clip.duration or 0:.3f}{sound}"
 
 
 def _key_of(corpus: Corpus, clip: Clip) -> str:
     """A line that gives the whole length of its file is the same recording as the file."""
-    key = _key(audio_hash := content_hash(clip.path), clip.offset, clip.duration)
-    if clip.duration and not clip.offset and not corpus.recordings(key):
-        return _key(audio_hash) if clip.duration >= recording_seconds(clip.path) - _SLACK_SECONDS else key
-    return key
+    if clip.offset or not clip.duration or corpus.recordings(_key(clip)):
+        return _key(clip)
+    whole = clip.duration >= recording_seconds(clip.path, clip.track) - _SLACK_SECONDS
+    return _key(replace(clip, duration=None) if whole else clip)
 
 
 def _episode(clip: Clip) -> str:
@@ -250,12 +258,11 @@ def add_rows(corpus: Corpus, rows: Iterable[Row]) -> None:
     for source, group in groupby((row for row in rows if row.final.text), lambda row: row.identity.source):
         path, found = Path(source).resolve(), list(group)
         made_with = frozenset({f"first={found[0].identity.model_id}"})
-        clip, key = Clip(path, path.stem), _key(content_hash(path))
+        key = _key(clip := Clip(path, path.stem, track=found[0].identity.track))
         recording = _recording_of(clip, key, made_with, earlier := corpus.recordings(key).get(key))
         if earlier and made_with <= earlier.made_with:
             corpus.update(replace(recording, made_with=earlier.made_with))
             continue
-        sounds = excerpts(path, [(row.identity.start, row.identity.end) for row in found])
-        entries = map(entry_for, found, sounds)
+        entries = starmap(entry_for, with_sounds(path, found))
         corpus.put(recording, [_labelled(entry, clip, recording) for entry in entries])
     corpus.save_decisions()

@@ -193,6 +193,8 @@ def reviewed_clips(corpus: Corpus) -> list[Clip]:
             speaker=row.provenance.speaker,
             language=row.provenance.language,
             listed=True,
+            track=row.identity.track,
+            channel=row.identity.channel,
         )
         for row in corpus.rows("training", reviewed=True)
         if given_split(row) in (None, "train")

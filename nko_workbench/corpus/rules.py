@@ -17,6 +17,7 @@ __all__ = [
     "discoveries",
     "review_priority",
     "why_queued",
+    "review_state",
 ]
 
 # %% ../../nbs/corpus/rules.ipynb #25b23229
@@ -193,3 +194,10 @@ def why_queued(row: Row) -> str:
     if row.deployment.stage == "held":
         return Message("queued.code_switching")
     return Message("queued.consensus") if row.deployment.training else Message("queued.for_training")
+
+
+def review_state(row: Row) -> str:
+    """Who decided what, or else why the row is queued, and then any notes."""
+    review = row.provenance.review
+    state = " by ".join(filter(None, (review.decision, review.reviewer))) if review else why_queued(row)
+    return "; ".join([state, *row.provenance.all_notes])

@@ -18,7 +18,7 @@ from nko_workbench.agp.row import Review, Row
 from nko_workbench.audio.reading import encode_audio
 from nko_workbench.corpus.datasets import file_stem
 from nko_workbench.corpus.review import decide, remark
-from nko_workbench.corpus.rules import why_queued
+from nko_workbench.corpus.rules import review_state
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.corpus.store.decisions import Decision, Remark, StaleDecision
 from nko_workbench.corpus.store.table import same_recording, same_state
@@ -61,12 +61,6 @@ def _mark(text: str) -> str:
     return "c" + hashlib.sha256(tidy(text).encode()).hexdigest()[:8]
 
 
-def _why(row: Row) -> str:
-    review = row.provenance.review
-    state = " by ".join(filter(None, (review.decision, review.reviewer))) if review else why_queued(row)
-    return "; ".join([state, *row.provenance.all_notes])
-
-
 def write_sheet(corpus: Corpus, rows: Sequence[Row], path: Path) -> None:
     """The clips go in a folder beside the sheet."""
     if path.suffix.lower() != ".csv":
@@ -82,7 +76,7 @@ def write_sheet(corpus: Corpus, rows: Sequence[Row], path: Path) -> None:
             who, text, latin = row.identity, row.final.written, row.final.latin
             clip = clips / f"{file_stem(who.row_id)}.wav"
             clip.write_bytes(encode_audio(corpus.audio(row)))
-            cells = (who.row_id, "", text, latin, "", "", _why(row), f"{clips.name}/{clip.name}")
+            cells = (who.row_id, "", text, latin, "", "", review_state(row), f"{clips.name}/{clip.name}")
             check = f"{_mark(text)}_{_mark(latin)}_{row.provenance.version}"
             file.writelines(csv_lines([(*cells, who.source, who.start, who.end, check)]))
 

@@ -28,6 +28,8 @@ class Item(NamedTuple):
     speaker: str | None
     episodes: tuple[str, ...]
     """Every name of the place that it comes from: its episode and its file."""
+    split: str | None = None
+    """Where its manifest puts it."""
 
 
 def _seconds(items: Iterable[Item]) -> float:
@@ -53,6 +55,26 @@ def _cheapest_speakers(items: Sequence[Item], place: dict[str, str], wanted: flo
     return taken
 
 
+def _follow_given(items: Sequence[Item], place: dict[str, str]) -> tuple[dict[str, str], list[Item]]:
+    """The splits that manifests gave or imply, and the items that remain.
+
+    A row follows a held-out row of its speaker or episode. Its own episode is then closed to training.
+    """
+    splits, rest = (
+        {item.id: item.split for item in items if item.split},
+        [item for item in items if not item.split],
+    )
+    for split in ("test", "validation"):
+        given = [item for item in items if item.split == split]
+        speakers, places = {item.speaker for item in given} - {None}, {place[item.id] for item in given}
+        following = {item.id for item in rest if item.speaker in speakers or place[item.id] in places}
+        speakers |= {item.speaker for item in rest if item.id in following} - {None}
+        places |= {place[name] for name in following}
+        splits |= dict.fromkeys(following, split)
+        rest = [item for item in rest if item.speaker not in speakers and place[item.id] not in places]
+    return splits, rest
+
+
 def assign_splits(items: Sequence[Item], share: float, ties: Iterable[Sequence[str]] = ()) -> dict[str, str]:
     """The split of each item that is kept. `ties` are episodes that hold the same sound."""
     episodes = DisjointSet()
@@ -65,8 +87,11 @@ def assign_splits(items: Sequence[Item], share: float, ties: Iterable[Sequence[s
     for item in items:
         if item.speaker:
             episodes.merge(place[item.id], first_place.setdefault(item.speaker, place[item.id]))
-    wanted, splits, rest = share * _seconds(items), dict[str, str](), list(items)
-    for split in ("test", "validation"):
+    wanted, (splits, rest) = share * _seconds(items), _follow_given(items, place)
+    trained_on = {episodes[place[item.id]] for item in items if item.split == "train"}
+    splits |= {item.id: "train" for item in rest if episodes[place[item.id]] in trained_on}
+    rest = [item for item in rest if item.id not in splits]
+    for split in [split for split in ("test", "validation") if split not in splits.values()]:
         families = grouped(rest, lambda item: episodes[place[item.id]])
         # An order that looks random but never changes.
         families.sort(key=lambda family: sha256(family[0].id.encode()).digest())

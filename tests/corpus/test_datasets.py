@@ -1,6 +1,7 @@
 import csv
 import json
 import wave
+from dataclasses import replace
 from itertools import combinations
 
 import pytest
@@ -10,10 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nko_workbench.corpus.datasets import file_stem, write_dataset
-from nko_workbench.corpus.review import edit, exclude
+from nko_workbench.corpus.review import edit, exclude, reviewed_clips
 from nko_workbench.corpus.splits import SPLITS, Item, assign_splits
+from nko_workbench.corpus.store import Recording
 from nko_workbench.errors import UserError
-from nko_workbench.manifests import read_manifest
+from nko_workbench.manifests import expand_inputs, read_manifest
 
 TYPED = 'ߖߌ߫ | "ߛߏ߫" <'
 
@@ -25,8 +27,13 @@ def filled(corpus):
         noise = float(at == 3)
         agreed = make_row(row_id=f"agreed/{at}", speaker=f"s{at}", consensus=1, noise_risk=noise)
         put(corpus, f"{at}.wav", [agreed, make_row(row_id=f"raw{at}", start=2, end=3, speaker=f"s{at}")])
-    edit(corpus, "raw0", TYPED), exclude(corpus, "agreed/1")
+    edit(corpus, "raw0", TYPED, "Awa"), exclude(corpus, "agreed/1")
     return corpus
+
+
+def marked(row_id, split, speaker=None, episode=None):
+    row = make_row(row_id=row_id, speaker=speaker or row_id, consensus=1)
+    return row.replace(provenance=row.provenance.replace(metadata={"split": split}, episode=episode))
 
 
 def seconds(path):
@@ -56,23 +63,31 @@ def test_reviewed_rows_make_a_manifest_for_adaptation(filled, tmp_path):
     ]
 
 
-def test_huggingface(filled, tmp_path):
+def loaded(folder):
+    """The lines by id, as a trainer gets them."""
     import datasets
 
+    # As Arrow tables, since to decode the sound it would need torchcodec and the FFmpeg libraries.
+    splits = datasets.load_dataset(str(folder), cache_dir=str(folder.with_name("cache")), streaming=True)
+    assert set(splits) == set(SPLITS)
+    tables = (table for split in splits.values() for table in split.with_format("arrow").iter(100))
+    return {line["id"]: line for table in tables for line in table.to_pylist()}
+
+
+def test_huggingface_keeps_episodes_that_look_like_dates(corpus, tmp_path):
+    episodes = dict(zip(SPLITS, ["market day", "2024-05-01", "2024-05-02 10:00:00"], strict=True))
+    for split, episode in episodes.items():
+        put(corpus, f"{split}.wav", [marked(split, split, episode=episode)])
+    write_dataset(corpus, "huggingface", tmp_path / "out")
+    assert {name: line["episode"] for name, line in loaded(tmp_path / "out").items()} == episodes
+    assert {clip.id: clip.extra["episode"] for clip in expand_inputs([tmp_path / "out"])} == episodes
+
+
+def test_huggingface(filled, tmp_path):
     write_dataset(filled, "huggingface", folder := tmp_path / "out")
-    builder = datasets.load_dataset_builder(
-        "audiofolder", data_dir=str(folder), cache_dir=str(tmp_path / "cache")
-    )
-    assert set(builder.config.data_files) == set(SPLITS)
-    files = {split: str(folder / split / "metadata.jsonl") for split in SPLITS}
-    tables = {
-        split: datasets.Dataset.from_json(files[split], cache_dir=str(tmp_path / "cache")) for split in SPLITS
-    }
-    lines = {line["id"]: line for table in tables.values() for line in table}
-    assert (len(lines), lines["raw0"]["written"]) == (20, TYPED)
-    assert all(
-        seconds(folder / line["split"] / line["file_name"]) == line["duration"] for line in lines.values()
-    )
+    lines = loaded(folder)
+    assert (len(lines), lines["raw0"]["written"], lines["raw0"]["reviewer"]) == (20, TYPED, "Awa")
+    assert all(seconds(line["audio"]["path"]) == line["duration"] for line in lines.values())
     card = DatasetCard.load(folder / "README.md")
     assert card.data.task_categories == ["automatic-speech-recognition"]
     assert str(tmp_path) not in card.text
@@ -81,10 +96,33 @@ def test_huggingface(filled, tmp_path):
 def test_ljspeech_has_only_clean_rows(filled, tmp_path):
     write_dataset(filled, "ljspeech", folder := tmp_path / "out")
     with (folder / "metadata.csv").open(encoding="utf-8") as file:
-        lines = {name: written for name, written, _ in csv.reader(file, delimiter="|")}
+        lines = {name: last for name, _, last in csv.reader(file, delimiter="|")}
     assert len(lines) == 19 and file_stem("agreed/3") not in lines
     assert lines["raw0"] == "ߖߌ߫ ߛߏ߫ <"
     assert {path.stem for path in (folder / "wavs").iterdir()} == set(lines)
+
+
+def test_ljspeechs_last_column_has_tones_and_no_digits(corpus, tmp_path):
+    put(corpus, "1.wav", [make_row()])
+    written = edit(corpus, "a", "ߡߎ߬ߛߏ ߁߀߀").final.written
+    write_dataset(corpus, "ljspeech", tmp_path / "out")
+    _, first, last = (tmp_path / "out/metadata.csv").read_text("utf-8").strip().split("|")
+    assert (first, last) == (written, f"ߡߎ߬ߛߏ {edit(corpus, 'a', 'kɛmɛ').final.written}")
+
+
+def test_a_given_split_stands_and_nothing_of_its_speaker_or_sound_is_trained_on(corpus, tmp_path):
+    rows = [("held", "Test", "Awa"), ("awa", None, "Awa"), ("dev", "dev", None), ("free", None, None)]
+    for row_id, split, speaker in [*rows, ("original", None, None)]:
+        put(corpus, f"{row_id}.wav", [marked(row_id, split, speaker)])
+    copy = corpus.entry("original")
+    corpus.put(
+        Recording("copy", "copy.wav", tmp_path, 0, frozenset()), [replace(copy, row=marked("copy", "test"))]
+    )
+    write_dataset(corpus, "nemo", tmp_path / "out")
+    found = {clip.id: clip.extra["split"] for clip in read_manifest(tmp_path / "out/manifest.jsonl")}
+    assert found == {"held": "test", "awa": "test", "original": "test", "dev": "validation", "free": "train"}
+    edit(corpus, "held", "so"), edit(corpus, "free", "so")
+    assert [clip.id for clip in reviewed_clips(corpus)] == ["free"]
 
 
 def test_an_export_is_whole_or_absent_and_replaces_nothing(filled, tmp_path):

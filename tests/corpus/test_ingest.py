@@ -5,16 +5,15 @@ import signal
 import sqlite3
 import subprocess
 import sys
-import threading
+import weakref
 from contextlib import closing
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import av
 import numpy as np
 import pytest
-from corpus_kit import Parrot
+from corpus_kit import Parrot, make_row
 
 from nko_workbench.agp.row import Scene
 from nko_workbench.audio.reading import as_frame, encode_audio, read_audio
@@ -22,9 +21,11 @@ from nko_workbench.corpus.hooks import hookimpl
 from nko_workbench.corpus.ingest import add_rows, ingest
 from nko_workbench.corpus.review import edit
 from nko_workbench.corpus.scenes import SceneReader
+from nko_workbench.corpus.search import search
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.errors import UserError
-from nko_workbench.manifests import Clip
+from nko_workbench.files import packaged
+from nko_workbench.manifests import Clip, read_manifest
 
 KIT = str(Path(__file__).parent)
 
@@ -94,6 +95,83 @@ def test_a_manifests_columns_stay_with_the_row(corpus, episodes, tmp_path):
     assert row.identity.start >= 4
 
 
+def listing(path, *lines):
+    path.write_text("".join(json.dumps(line, default=str) + "\n" for line in lines), encoding="utf-8")
+    return path
+
+
+def test_labels_reach_a_file_that_is_already_there_and_outlast_a_rerun(corpus, episodes, tmp_path):
+    ingest(corpus, [path := episodes / "ep0.wav"], Parrot)
+    first, *others = (row.identity.row_id for row in corpus.rows())
+    edit(corpus, first, "ji kalaman")
+    line = {"audio_filepath": path, "duration": 7, "speaker": "Awa", "episode": "market", "split": "test"}
+    assert ingest(corpus, [listing(tmp_path / "list.jsonl", line)], Parrot).skipped == 1
+    for _ in range(2):
+        rows = list(corpus.rows())
+        assert [row.identity.row_id for row in rows] == [first, *others] and rows[
+            0
+        ].final.latin == "ji kalaman"
+        assert {(row.provenance.speaker, row.provenance.episode, row.identity.split) for row in rows} == {
+            ("Awa", "market", "test")
+        }
+        ingest(corpus, [path], partial(Parrot, "so bɛ yan", "better"))
+
+
+@pytest.mark.parametrize("key", ["script.variety", "script.lexicon"])
+def test_a_changed_spelling_transcribes_again_and_so_does_changing_it_back(corpus, episodes, tmp_path, key):
+    (lexicon := tmp_path / "lexicon.txt").write_text("ߖߌ߫", encoding="utf-8")
+    other = Corpus(corpus.path, corpus.settings.override({key: lexicon if "lexicon" in key else "literary"}))
+    assert [
+        ingest(each, [episodes / "ep0.wav"], Parrot).added for each in (corpus, other, other, corpus)
+    ] == [1, 1, 0, 1]
+
+
+def test_a_manifests_text_is_a_persons_and_outranks_every_rerun(corpus, workbench, tmp_path):
+    example = packaged("assets/example.opus")
+    said, typed = read_manifest(packaged("assets/example.jsonl"))[0], "An bɛ taa Sùgu la bi sɔgɔma."
+    line = {
+        "audio_filepath": example,
+        "id": "one",
+        "offset": said.offset,
+        "duration": said.duration,
+        "text": typed,
+    }
+    ingest(corpus, [example], lambda: workbench)
+    count = len(list(corpus.rows()))
+    ingest(corpus, [listing(tmp_path / "list.jsonl", line)], lambda: workbench)
+    assert len(list(corpus.rows())) == count  # It took the place of the machine's row.
+    ingest(
+        corpus,
+        [example, listing(tmp_path / "bare.jsonl", line | {"text": None})],
+        partial(Parrot, "so", "better"),
+    )
+    row = search(corpus, "sugu")[0].row
+    assert (row.final.latin, row.final.typed.source, row.deployment.training_basis) == (
+        typed,
+        "list.jsonl",
+        "alignment",
+    )
+    assert [
+        other.identity.row_id for other in corpus.rows() if other.identity.start < row.identity.end - 0.5
+    ] == ["one"]
+    ingest(corpus, [listing(tmp_path / "list.jsonl", line | {"text": "Ji sumana"})], lambda: workbench)
+    assert (corpus.row("one").final.latin, corpus.row("one").deployment.training) == ("Ji sumana", False)
+
+
+def test_a_recordings_rows_are_not_held_in_memory(corpus, episodes):
+    class Chatterbox(Parrot):
+        def stream(self, clip):
+            for at in range(200):
+                row = make_row(row_id=str(at), start=at / 40, end=at / 40 + 0.02)
+                alive.append(weakref.ref(row.final))
+                most.append(sum(each() is not None for each in alive))
+                yield row
+
+    alive, most = [], []
+    assert ingest(corpus, [episodes / "ep0.wav"], Chatterbox).rows == 200
+    assert max(most) < 70
+
+
 def test_a_reencoded_episode_is_a_duplicate_and_other_speech_is_not(corpus, episodes, tmp_path):
     quieter_and_later = np.pad(read_audio(episodes / "ep2.wav") / 3, (7001, 0))
     (copy := tmp_path / "copy.opus").write_bytes(encode_audio(quieter_and_later, "opus"))
@@ -113,28 +191,6 @@ def test_rows_transcribed_earlier_can_be_added(corpus, episodes):
     ]
     add_rows(corpus, rows), add_rows(corpus, rows)
     assert [row.identity.start for row in corpus.rows()] == [row.identity.start for row in rows]
-
-
-def test_urls_and_pages_of_several_recordings(corpus, episodes, tmp_path, monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    site = shutil.copytree(episodes, tmp_path / "site")
-    (site / "page.html").write_text(
-        '<title>Serial</title><audio src="ep1.wav"></audio><audio src="ep2.wav"></audio>'
-    )
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=site)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        root = f"http://127.0.0.1:{server.server_port}"
-        try:
-            report = ingest(corpus, [f"{root}/gone.wav", f"{root}/ep0.wav", f"{root}/page.html"], Parrot)
-            again = ingest(corpus, [f"{root}/ep0.wav"], Parrot)
-        finally:
-            server.shutdown()
-    assert (report.added, again.skipped) == (3, 1)
-    assert "404" in report.failed[0]
-    rows = list(corpus.rows())
-    assert {row.identity.source for row in rows} == {f"{root}/ep{number}.wav" for number in range(3)}
-    assert "Serial" in rows[-1].provenance.metadata["title"]
-    assert len(corpus.audio(rows[0])) > 16_000
 
 
 class Brightness:

@@ -61,3 +61,9 @@ def test_an_edit_is_searchable_and_its_old_text_is_not(filled):
 def test_an_oversized_query_is_refused(filled):
     with pytest.raises(UserError, match="at most"):
         search(filled, "a" * 10_000)
+
+
+def test_a_name_in_french_spelling_and_in_bambara_spelling_find_each_other(corpus):
+    put(corpus, "1.wav", [make_row("umu kulibali nana", "0"), make_row("a", "1", 3, 5)])
+    edit(corpus, "1", "Oumou Coulibaly taara")
+    assert [hit.score for name in ("Coulibaly", "kulibali") for hit in search(corpus, name)] == [1] * 4

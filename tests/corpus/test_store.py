@@ -1,6 +1,9 @@
 import json
+import multiprocessing
+import os
 import shutil
 import sqlite3
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -12,10 +15,18 @@ from corpus_kit import make_row, put
 from nko_workbench.corpus.datasets import write_dataset
 from nko_workbench.corpus.funnel import funnel
 from nko_workbench.corpus.hooks import hookimpl
-from nko_workbench.corpus.review import accept, confirmed_words, edit, exclude, queue, reviewed_clips
+from nko_workbench.corpus.review import (
+    accept,
+    confirmed_words,
+    edit,
+    exclude,
+    progress,
+    queue,
+    reviewed_clips,
+)
 from nko_workbench.corpus.rules import DeploymentGate, why_queued
 from nko_workbench.corpus.search import search
-from nko_workbench.corpus.store import Corpus
+from nko_workbench.corpus.store import Corpus, Entry, Recording
 from nko_workbench.demo.convert import converted
 from nko_workbench.errors import UserError
 from nko_workbench.script.normal import phonemic
@@ -112,6 +123,56 @@ def test_other_thresholds_and_plugins_give_their_results_and_write_nothing(corpu
     assert not draft.exists()
 
 
+class NoWaterToLearn:
+    @hookimpl
+    def register_deployment_gates(self, register):
+        register(DeploymentGate("dry", "training", lambda row, _: ["wet"] * ("ji" in row.final.latin)))
+
+
+def test_a_missing_gate_stays_shut_until_it_is_back_or_forgotten(corpus, caplog):
+    def trained_on(**options):
+        return "".join(row.identity.row_id for row in Corpus(corpus.path, **options).rows("training"))
+
+    said = {"a": "ji sumana bi", "b": "muso sumana bi", "c": "muso sumana bi"}
+    rows = [make_row(said[name], name, 3 * at, 3 * at + 2, consensus=1) for at, name in enumerate(said)]
+    put(Corpus(corpus.path, plugins=[NoWaterToLearn()]), "1.wav", rows)
+    assert trained_on() == "bc" and "dry is not installed" in caplog.text
+    without = Corpus(corpus.path, corpus.settings.override({"gates.max_noise_risk": 0.7}))
+    without.save_decisions()
+    assert trained_on() == "bc" and "training: wet" in without.row("a").deployment.exclusion_reasons
+    exclude(without, "a"), accept(without, "a"), edit(without, "b", "muso nana bi")
+    assert (trained_on(), without.row("b").deployment.subtitles) == ("c", True)
+    assert trained_on(plugins=[NoWaterToLearn()]) == "bc"
+    without.forget_gate("dry")
+    assert trained_on() == "abc"
+
+
+def test_a_gate_that_a_corpus_of_the_first_format_names_stays_shut(tmp_path):
+    corpus = Corpus(shutil.copy(Path(__file__).with_name("format-1.db"), tmp_path))
+    with connected(corpus) as db:
+        db.execute("""UPDATE meta SET value = replace(value, '["search"', '["dry", "search"')""")
+        db.execute("""UPDATE rows SET reasons = '["training: wet"]', training = 0 WHERE row_id = 'a'""")
+    corpus.save_decisions()
+    assert corpus.row("a").deployment.reasons_against("training") == ["wet"]
+
+
+def _create(path, together):
+    together.wait()
+    Corpus(path, create=True).remember(str(os.getpid()), "was here")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It forks, to be quick.")
+@pytest.mark.parametrize("attempt", range(3))
+def test_processes_that_create_one_corpus_all_get_it(tmp_path, attempt):
+    forking = multiprocessing.get_context("fork")
+    arguments = (tmp_path / "new.db", forking.Barrier(4))
+    processes = [forking.Process(target=_create, args=arguments) for _ in range(4)]
+    for step in ("start", "join"):
+        for process in processes:
+            getattr(process, step)()
+    assert all(Corpus(tmp_path / "new.db").remembered(str(process.pid)) for process in processes)
+
+
 def test_the_first_write_stores_the_thresholds_and_no_earlier_reader_undoes_them(corpus):
     put(
         corpus,
@@ -167,7 +228,17 @@ def test_a_corpus_of_the_first_format_opens(tmp_path):
     assert texts(corpus) == {"a": "ji kalaman", "b": "so bɛ yan"}
     assert search(corpus, "kalaman")[0].reviewed
     assert corpus.path.read_bytes() == Path(__file__).with_name("format-1.db").read_bytes()
+    assert ([row.identity.row_id for row in queue(corpus)], progress(corpus)) == (["b"], (1, 1))
+    before = list(corpus.rows())
     assert accept(corpus, "b").deployment.training
+    assert corpus.current() is corpus and corpus.row("a") == before[0]
+    assert accept(corpus, "a", "Awa").provenance.review.decision == "edit"
+    voice = corpus.entry("a").voice
+    corpus.put(
+        Recording("new", "new.wav", tmp_path, 0, frozenset()), [Entry(make_row(row_id="c"), voice, bytes(64))]
+    )
+    corpus.save_decisions()
+    assert {row.provenance.speaker for row in corpus.rows()} == {"voice-1"}
 
 
 def test_a_replaced_recording_is_not_played_as_the_old_one(corpus):

@@ -146,6 +146,10 @@ class Corpus:
             state = (self.path.stat().st_mtime_ns, db.execute("SELECT max(id) FROM events").fetchone())
             if draft := self._copies.get(state):
                 return draft
+            if schema.format_of(db) < schema.CORPUS_FORMAT:
+                _log.info(
+                    "Reading a copy of this older corpus. `nko corpus upgrade %s` saves that time.", self.path
+                )
             draft = copy.copy(self)
             draft.path, draft._copies = Path(tempfile.mkdtemp(prefix="nko-corpus-"), self.path.name), {}
             weakref.finalize(draft, shutil.rmtree, draft.path.parent, ignore_errors=True)
@@ -331,4 +335,7 @@ class Corpus:
         """The sound of a row."""
         from nko_workbench.audio.reading import read_audio  # A search need not wait for the codecs to load.
 
-        return read_audio(self.audio_path(row), row.identity.start, row.identity.end - row.identity.start)
+        who = row.identity
+        return read_audio(
+            self.audio_path(row), who.start, who.end - who.start, track=who.track, channel=who.channel
+        )

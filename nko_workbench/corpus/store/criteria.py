@@ -74,7 +74,8 @@ class Criteria:
         self._stand_in_for(
             {name: uses for name, uses in self._uses_by_gate(db).items() if name not in installed}
         )
-        changed = {key for key in ours if key not in stored or values[key] != ours[key]}
+        changed = {key for key in ours if values[key] != ours[key]}
+        changed |= {"new thresholds"} if ours.keys() - stored.keys() else set()
         return changed if set(installed) <= set(asked) else changed | {"plugins"}
 
     def _stand_in_for(self, missing: dict[str, list[Use]]) -> None:

@@ -24,7 +24,10 @@ _DOUBLED = re.compile(r"([^\W\d])\1+")
 def fold(text: str) -> str:
     """Latin or N'Ko text in the one plain spelling that search compares."""
     return _DOUBLED.sub(
-        r"\1", plain_latin(spell_numbers(without_noise_tags(text))).translate(_PLAIN).replace("ou", "u")
+        r"\1",
+        plain_latin(spell_numbers(without_noise_tags(text)), by_sound=True)
+        .translate(_PLAIN)
+        .replace("ou", "u"),
     )
 
 
