@@ -7,7 +7,6 @@ import random
 import unicodedata
 import weakref
 from itertools import pairwise
-from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import numpy as np
@@ -170,6 +169,13 @@ class TestTiers:
         )
         assert found["words"][:2] == [(1000, 2000, GOING.split()[0]), (2000, 3000, GOING.split()[1])]
 
+    def test_each_speaker_has_their_own_tiers(self, make_row, format, tmp_path):
+        found = tiers([make_row(speaker="Awa"), make_row(GREETING, 2, 4, speaker="Musa")], format, tmp_path)
+        assert (found["written@Awa"], found["written@Musa"]) == (
+            [(1000, 3000, GOING)],
+            [(2000, 4000, GREETING)],
+        )
+
     def test_overlapping_rows_get_a_further_tier(self, make_row, format, tmp_path):
         found = tiers([make_row(), make_row(GREETING, 2, 4), make_row(start=3, end=5)], format, tmp_path)
         assert [start for start, _, _ in found["written"]] == [1000, 3000]
@@ -182,11 +188,14 @@ class TestTiers:
         assert found["speaker"][0][2] == "a b"
 
 
-def test_elan_links_the_recording(make_row, tmp_path):
-    source = tmp_path / f"{GREETING} #1.wav"
+@pytest.mark.parametrize(
+    ("suffix", "kind"), [("WAV", "audio/x-wav"), ("ogg", "audio/*"), ("mp3", "audio/*"), ("mp4", "video/mp4")]
+)
+def test_elan_links_the_recording_by_its_plain_path(make_row, tmp_path, suffix, kind):
+    source = tmp_path / f"{GREETING} dɛmɛ #1.{suffix}"
     media = ElementTree.fromstring(rendered([make_row(source=source)], "eaf")).find("HEADER/MEDIA_DESCRIPTOR")
-    assert unquote(media.get("MEDIA_URL")) == f"file://{source}"
-    assert media.get("MIME_TYPE") == "audio/x-wav"
+    assert media.get("MEDIA_URL") == f"file://{source}"
+    assert (media.get("RELATIVE_MEDIA_URL"), media.get("MIME_TYPE")) == (f"./{source.name}", kind)
 
 
 @pytest.mark.parametrize("seed", range(20))
