@@ -4,12 +4,14 @@
 
 # %% auto #0
 __all__ = [
+    "HEADER_LINES",
     "refuse_lines",
     "column_name",
     "parse_number",
     "is_true",
     "read_json_lines",
     "read_json_objects",
+    "find_header",
     "table_columns",
     "read_table",
 ]
@@ -110,14 +112,22 @@ def read_json_objects(path: Path, problems: list[tuple[int, str]]) -> list[tuple
 
 
 # %% ../nbs/tables.ipynb #18312acf
-_HEADER_LINES = 50
+HEADER_LINES = 50
 
 
 def _headers(lines: Iterable[str]) -> Iterator[tuple[int, str, list[str]]]:
-    for index, line in enumerate(islice(lines, _HEADER_LINES)):
+    for index, line in enumerate(islice(lines, HEADER_LINES)):
         for delimiter in sorted(",;\t|", key=line.count, reverse=True):
             cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
             yield index, delimiter, [column_name(cell) for cell in cells]
+
+
+def find_header(path: Path, lines: Sequence[str], required: Sequence[str]) -> tuple[int, str, list[str]]:
+    """Which of a file's lines is the header with these columns, its delimiter, and all of its names."""
+    headers = [header for header in _headers(lines) if set(required) <= set(header[2])]
+    if not headers:
+        raise UserError(f"{path} has no header line with these columns: {', '.join(required)}.")
+    return min(headers, key=lambda header: len(set(header[2]) - {""}) < 2)
 
 
 def table_columns(path: Path, any_of: Sequence[str]) -> list[str]:
@@ -173,10 +183,7 @@ def read_table(path: Path, required: Sequence[str], quoted: bool = True) -> list
     `quoted=False` is for a TSV file from a program that is known to quote nothing.
     """
     lines = read_text(path).split("\n")
-    headers = [header for header in _headers(lines) if set(required) <= set(header[2])]
-    if not headers:
-        raise UserError(f"{path} has no header line with these columns: {', '.join(required)}.")
-    index, delimiter, names = min(headers, key=lambda header: len(set(header[2]) - {""}) < 2)
+    index, delimiter, names = find_header(path, lines, required)
     if twice := sorted({name for name in names if name and names.count(name) > 1}):
         raise UserError(f"{path} has more than one column named {', '.join(twice)}.")
     records, problems = _quoted_records(lines[index + 1 :], delimiter, index + 2, len(names))

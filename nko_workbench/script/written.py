@@ -10,7 +10,7 @@ import unicodedata
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Self, get_args
+from typing import TYPE_CHECKING, NamedTuple, Self, cast, get_args
 
 import numpy as np
 
@@ -28,7 +28,6 @@ from nko_workbench.script.letters import (
 )
 from nko_workbench.script.reading import Spelling, expand_gbarali, has_written_marks, spelling_of, tidy_nko
 from nko_workbench.script.syllables import ENDINGS, WOLOSO, parse, pitches
-from nko_workbench.script.tones.lexicon import read_tone_lexicon
 from nko_workbench.script.tones.model import (
     ENDING_FEATURES,
     HOMOGRAPH_FEATURES,
@@ -136,8 +135,18 @@ class Speller:
     @classmethod
     def from_settings(cls, settings: "Settings") -> Self:
         """The speller that the settings under `[script]` describe."""
-        lexicon = settings.script.lexicon
-        return cls(settings.script.variety, read_tone_lexicon(user_path(lexicon)) if lexicon else None)
+        return cls.from_options(**dict(settings.script))
+
+    @classmethod
+    def from_options(cls, variety: str, lexicon: str) -> Self:
+        """The same from the values themselves. `lexicon` is the path of a file, or empty."""
+        if not lexicon:
+            return cls(cast(Variety, variety))
+        from nko_workbench.script.tones.lexicon import (
+            read_tone_lexicon,  # Reading tables takes long to import.
+        )
+
+        return cls(cast(Variety, variety), read_tone_lexicon(user_path(lexicon)))
 
     def write(self, text: str, spelling: Spelling | None = None, old_spelling: bool = False) -> Written:
         """Latin or phonemic text in written N'Ko. N'Ko that has tones, or is said to be `written`, is kept."""
