@@ -237,7 +237,7 @@ def write_text(path: Path | str, text: str, backup: bool = True) -> None:
 
 def refuse_existing(folder: Path) -> None:
     """Raise unless `folder` is new or empty, and can be made. Call it before the work that will fill it."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if (folder := user_path(folder)).exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(Message("file.folder_exists", folder=folder))
     parent = next(parent for parent in folder.absolute().parents if parent.exists())
     if not (parent.is_dir() and os.access(parent, os.W_OK)):
@@ -246,7 +246,8 @@ def refuse_existing(folder: Path) -> None:
 
 def refuse_overwrite(output: Path | None, inputs: Iterable[Path]) -> None:
     """Raise if the output is one of the inputs, under any name."""
-    if output and output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+    existing = (path for path in map(user_path, inputs) if path.exists())
+    if output and (output := user_path(output)).exists() and any(map(output.samefile, existing)):
         raise UserError(f"{output} is also an input. Choose another name for the output.")
 
 

@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 
 from nko_workbench.agp.row import Row
 from nko_workbench.errors import UserError
-from nko_workbench.files import cache_folder
+from nko_workbench.files import cache_folder, user_path
 
 _log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ class Journal:
     """A file of finished rows, from which a stopped run goes on. Open it by `with`; it stays until `discard`."""
 
     def __init__(self, path: Path | str) -> None:
-        self.path = Path(path)
+        self.path = user_path(path)
         self._places: dict[str, int] = {}
         self._used: list[str] = []
 

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from nko_workbench import UserError, files
@@ -14,8 +14,6 @@ from nko_workbench.agp.accounting import evaluate
 from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, read_audio
 from nko_workbench.corpus.sheets import read_sheet
 from nko_workbench.corpus.store import Corpus
-from nko_workbench.evidence.ctc import labels_of
-from nko_workbench.evidence.posteriors import NKO_ALPHABET
 from nko_workbench.formats.predictions import read_any
 from nko_workbench.formats.saving import FORMATS, render
 from nko_workbench.manifests import expand_inputs, read_manifest, write_manifest
@@ -24,7 +22,13 @@ from nko_workbench.script.normal import phonemic
 from nko_workbench.settings import Settings
 
 TESTS = Path(__file__).parent
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=60)
+seeded = settings(
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
 PIECES = [*"\"',;\t|\n\r\0\ufeff[]=:#%ߊ߲²\u2028\u202b ", "", "-1", "1e999", "9" * 400]
 VALUES = [None, True, -1, 0, 99, 1e308, 1e-320, float("nan"), "", "\ud800", "\0", "ߊ ߓ", [], [[]], [99], {}]
 CLIP = {"audio_filepath": "a.wav", "text": "i ni ce", "duration": 1.5, "offset": 0, "id": "a", "speaker": "b"}
@@ -62,19 +66,29 @@ def folder(tmp_path_factory):
     return folder
 
 
-def read_or_refused(read, path, content):
-    path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    try:
-        return read(path)
-    except UserError as error:
-        assert path.name in str(error) or "setting" in str(error)
-        assert "\n" not in str(error)
-        return None
+@pytest.fixture
+def read_or_refused():
+    """Reads a damaged file. Each test's `example`, which comes first, is whole and must be read."""
+    results = []
+
+    def attempt(read, path, content):
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        try:
+            results.append(read(path))
+        except UserError as error:
+            assert path.name in str(error) or "setting" in str(error)
+            assert "\n" not in str(error)
+            results.append(None)
+        return results[-1]
+
+    yield attempt
+    assert results[0] is not None
 
 
 @seeded
 @given(with_a_wrong_value(CLIP) | mistyped(json.dumps(CLIP)))
-def test_a_manifest_that_is_read_can_be_written_and_read_again(folder, text):
+@example(text=json.dumps(CLIP))
+def test_a_manifest_that_is_read_can_be_written_and_read_again(folder, read_or_refused, text):
     if clips := read_or_refused(read_manifest, folder / "clips.jsonl", text):
         write_manifest(folder / "copy.jsonl", clips)
         (again,) = read_manifest(folder / "copy.jsonl")
@@ -83,7 +97,8 @@ def test_a_manifest_that_is_read_can_be_written_and_read_again(folder, text):
 
 @seeded
 @given(mistyped("[audio]\npause_seconds = 0.5\nspeech_threshold = 0.4\n"))
-def test_settings_that_are_read_are_in_range(folder, text):
+@example(text="[audio]\npause_seconds = 0.5\n")
+def test_settings_that_are_read_are_in_range(folder, read_or_refused, text):
     if found := read_or_refused(Settings.load, folder / "my.ini", text):
         assert 0 <= found.audio.pause_seconds < float("inf")
         assert 0 <= found.audio.speech_threshold <= 1
@@ -91,14 +106,17 @@ def test_settings_that_are_read_are_in_range(folder, text):
 
 @seeded
 @given(mistyped("word,gloss\nSegu,a town\nߞߊߦߌ,another\n") | mistyped("Segu\nߞߊߦߌ\n"))
-def test_glossary_entries_can_be_spelt_by_the_model(folder, text):
+@example(text="Segu\nߞߊߦߌ\n")
+def test_damage_to_a_glossary_spoils_no_earlier_entry(folder, read_or_refused, text):
     entries = read_or_refused(lambda path: read_glossary(path, phonemic), folder / "names.csv", text)
-    assert all(labels_of(entry, NKO_ALPHABET) is not None for entry in entries or ())
+    if entries is not None and text.startswith(("Segu\n", "word,gloss\nSegu,")):
+        assert entries[0] == phonemic("Segu")
 
 
 @seeded
 @given(with_a_wrong_value(ROW) | with_a_wrong_value(PREDICTION))
-def test_rows_that_are_read_can_be_scored_and_saved(folder, text):
+@example(text=json.dumps(PREDICTION))
+def test_rows_that_are_read_can_be_scored_and_saved(folder, read_or_refused, text):
     if rows := read_or_refused(read_any, folder / "rows.jsonl", text):
         assert str(evaluate(rows))
         saved = {format: "".join(render(rows, format)).encode() for format in FORMATS}
@@ -107,7 +125,8 @@ def test_rows_that_are_read_can_be_scored_and_saved(folder, text):
 
 @seeded
 @given(mistyped("row_id,decision,text\nb,edit,so bɛ yen\na,exclude,\n"))
-def test_a_sheet_is_recorded_whole_or_not_at_all(tmp_path_factory, text):
+@example(text="row_id,decision,text\nb,edit,so bɛ yen\na,exclude,\n")
+def test_a_sheet_is_recorded_whole_or_not_at_all(tmp_path_factory, read_or_refused, text):
     corpus = Corpus(shutil.copy(TESTS / "corpus/format-1.db", tmp_path_factory.mktemp("sheet")))
     before = len(corpus.reviews("a") + corpus.reviews("b"))
     counts = read_or_refused(lambda path: read_sheet(corpus, path), corpus.path.with_name("sheet.csv"), text)
@@ -117,7 +136,8 @@ def test_a_sheet_is_recorded_whole_or_not_at_all(tmp_path_factory, text):
 @pytest.mark.parametrize("kind", ["wav", "flac", "opus"])
 @seeded
 @given(st.dictionaries(st.integers(0, 120), st.integers(0, 255), min_size=1, max_size=4))
-def test_a_damaged_header_cannot_swell_a_recording(folder, kind, changes):
+@example(changes={})
+def test_a_damaged_header_cannot_swell_a_recording(folder, read_or_refused, kind, changes):
     content = bytearray(encode_audio(read_audio(files.packaged("assets/example.opus"), 0.5, 0.3), kind))
     for place, value in changes.items():
         content[place] = value

@@ -8,9 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from nko_workbench.acoustic.hub import model_folder
+from nko_workbench.corpus.store import Corpus
 from nko_workbench.errors import UserError
-from nko_workbench.files import replacing, write_text
+from nko_workbench.files import packaged, replacing, write_text
 from nko_workbench.formats.saving import FORMATS, save
+from nko_workbench.journal import Journal
+from nko_workbench.transcript import Rows
 from nko_workbench.views.example import example_row
 
 NKO = Path(sys.executable).with_name("nko")
@@ -115,3 +119,17 @@ def test_a_folder_export_that_is_run_again_makes_no_duplicates(tmp_path, monkeyp
         path.write_bytes(path.read_bytes().replace(b'DATE="2', b'DATE="1'))
     save(rows, "~/v1.0/", format)
     assert sorted(path.stem for path in (tmp_path / "v1.0").iterdir()) == ["example", "radio", "radio-2"]
+
+
+def test_documented_calls_take_a_string_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    (tmp_path / "model").symlink_to(packaged("assets/starter"))
+    Rows([row := example_row()]).save("~/rows.jsonl")
+    Corpus("~/radio.db", create=True)
+    with Journal("~/unfinished.jsonl") as journal:
+        journal.add("first", row)
+    assert Rows.load("~/rows.jsonl") == Rows.load("~/unfinished.jsonl") == [row]
+    assert model_folder("~/model") == tmp_path / "model"
+    assert (tmp_path / "radio.db").exists() and not any(Path().iterdir())

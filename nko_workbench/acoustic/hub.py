@@ -15,7 +15,7 @@ from pathlib import Path
 from huggingface_hub.constants import HF_HUB_CACHE
 
 from nko_workbench.errors import UserError
-from nko_workbench.files import cache_folder, packaged, read_json
+from nko_workbench.files import cache_folder, packaged, read_json, user_path
 
 # %% ../../nbs/acoustic/hub.ipynb #4c5b154a
 _log = logging.getLogger(__name__)
@@ -47,7 +47,7 @@ def _refuse_code(folder: Path) -> None:
 
 def model_files(name: str, revision: str | None = None, also: Sequence[str] = ()) -> Path:
     """The folder that holds a model, downloaded if need be. `also` has patterns for more files."""
-    folder = Path(name) if Path(name).is_dir() else _downloaded(name, revision, also)
+    folder = user_path(name) if user_path(name).is_dir() else _downloaded(name, revision, also)
     _refuse_code(folder)
     return folder
 

@@ -19,7 +19,7 @@ from nko_workbench.agp.lanes.builtin import load_causal_model
 from nko_workbench.agp.lanes.corrector import KEEP, Corrector, Example, inputs, rewrites
 from nko_workbench.agp.row import first_problem
 from nko_workbench.errors import UserError, require_extra
-from nko_workbench.files import replacing
+from nko_workbench.files import refuse_existing, replacing, user_path
 from nko_workbench.tables import read_json_lines, refuse_lines
 
 # %% ../../nbs/training/lanes.ipynb #a8bf6998
@@ -81,8 +81,7 @@ _MAX_TOKENS = 128
 def train_adapter(examples: Sequence[Example], model_name: str, output: Path, steps: int) -> list[float]:
     """Writes a PEFT folder. Gives the loss of each step."""
     require_extra("lm", "peft")
-    if output.exists() and (output.is_file() or any(output.iterdir())):
-        raise UserError(f"{output} exists. Choose a new folder for the adapter.")
+    refuse_existing(output := user_path(output))
     import torch
     from peft import LoraConfig, get_peft_model
     from torch.nn.utils.rnn import pad_sequence

@@ -20,7 +20,7 @@ from nko_workbench.acoustic.config import ModelConfig
 from nko_workbench.acoustic.model import Model, chosen_device
 from nko_workbench.acoustic.recognisers import load_own_model
 from nko_workbench.errors import UserError
-from nko_workbench.files import cache_folder, refuse_existing
+from nko_workbench.files import cache_folder, refuse_existing, user_path
 from nko_workbench.manifests import Clip
 from nko_workbench.messages import Message, joined
 from nko_workbench.settings import Settings
@@ -84,7 +84,7 @@ def _model_and_examples(
 # %% ../../nbs/training/runs.ipynb #cb08bc96
 def train(
     clips: Sequence[Clip],
-    output: Path,
+    output: Path | str,
     settings: Settings,
     start: ModelConfig | str = "starter",
     validation: Sequence[Clip] = (),
@@ -98,7 +98,7 @@ def train(
     With `tune_encoder`, an adapter for the encoder learns too.
     Of several processes, only the first saves the model and gets the result.
     """
-    refuse_existing(output)
+    refuse_existing(output := user_path(output))
     chosen = settings.training.model_dump(
         include={"epochs", "learning_rate", "adapter_rate", "batch_seconds", "patience", "seed"}
     )

@@ -28,6 +28,7 @@ from nko_workbench.corpus.store.search_index import candidates
 from nko_workbench.corpus.store.table import Entry as Entry
 from nko_workbench.corpus.store.table import RowTable
 from nko_workbench.errors import UserError
+from nko_workbench.files import user_path
 from nko_workbench.messages import Message
 from nko_workbench.settings import Settings
 
@@ -51,7 +52,7 @@ class Corpus:
         create: bool = False,
         plugins: Iterable[object] = (),
     ) -> None:
-        self.path, self.plugins = Path(path).absolute(), tuple(plugins)
+        self.path, self.plugins = user_path(path).absolute(), tuple(plugins)
         self._criteria, self._copies = criteria.Criteria(settings, self.plugins), dict[object, Corpus]()
         if create:
             self.path.parent.mkdir(parents=True, exist_ok=True)
