@@ -17,6 +17,7 @@ from nko_workbench.manifests import Clip
 
 # %% ../../nbs/corpus/labels.ipynb #bc85385e
 _Labels = Mapping[str, Any]
+_TEXTS = ("text", "as_typed", "in_nko")
 
 
 def with_texts_kept(clips: Iterable[Clip], name: str) -> Iterator[Clip]:
@@ -33,7 +34,7 @@ def labels_of(clip: Clip, earlier: _Labels) -> dict[str, Any]:
     if clip.listed:
         labels |= {"listed": True, "id": earlier.get("id", clip.id)}
     if clip.text and clip.typed_in:
-        labels |= {"text": clip.text, "as_typed": clip.as_typed, "typed_in": clip.typed_in}
+        labels |= {name: getattr(clip, name) for name in (*_TEXTS, "typed_in", "corrects")}
     # A manifest can hold NaN and the like, which a row cannot.
     extra = json.loads(json.dumps(dict(clip.extra), default=str), parse_constant=str)
     return labels | {"extra": (earlier.get("extra") or {}) | extra}
@@ -41,7 +42,7 @@ def labels_of(clip: Clip, earlier: _Labels) -> dict[str, Any]:
 
 def changes_text(earlier: _Labels, labels: _Labels) -> bool:
     """Whether new labels call for new rows, and not only for new names on the old ones."""
-    return any(earlier.get(name) != labels.get(name) for name in ("text", "as_typed", "language"))
+    return any(earlier.get(name) != labels.get(name) for name in (*_TEXTS, "language"))
 
 
 def labelled(row: Row, recording: Recording, name: str) -> Row:
