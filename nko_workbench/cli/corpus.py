@@ -76,7 +76,10 @@ def _print_row(row: "Row", start: float, remark: str) -> None:
 def add(
     database: Database,
     inputs: Annotated[list[str], typer.Argument(metavar="INPUT...", help="Files, folders, manifests, URLs.")],
-    model: options.Model = None,
+    model: Annotated[
+        str | None,
+        typer.Option(help="A model, which the corpus remembers. Default: its last, or the starter."),
+    ] = None,
     second_model: Annotated[str | None, typer.Option(help="A second recogniser, for consensus.")] = None,
     scene_model: Annotated[str | None, typer.Option(help="A vision-language model, for video.")] = None,
     scheduler: options.Scheduler = None,
@@ -87,18 +90,25 @@ def add(
 ) -> None:
     """Transcribe and measure recordings. What the corpus already has is skipped."""
     from nko_workbench.corpus.ingest import ingest
+    from nko_workbench.corpus.models import history, settings_for, use_model
     from nko_workbench.manifests import MANIFEST_SUFFIXES, MEDIA_SUFFIXES
 
     if database.suffix.lower() in MEDIA_SUFFIXES | MANIFEST_SUFFIXES or database.is_dir():
         raise UserError(f"The corpus comes first, as in: nko corpus add corpus.db {database}")
     corpus = _open(database, settings, create=True)
-    corpus.settings = corpus.settings.override(
-        {"model.name": model, "corpus.second_model": second_model, "corpus.scene_model": scene_model}
+    corpus.settings = settings_for(corpus, model).override(
+        {"corpus.second_model": second_model, "corpus.scene_model": scene_model}
         | options.agp_overrides(policy, glossary, calibration=calibration)
     )
-    report = ingest(corpus, inputs, partial(load_workbench, corpus.settings), scheduler)
+    # An older corpus does not name its model, which may be better than the default.
+    guessed = not (model or history(corpus)) and corpus.settings.model.name == "starter"
+    report = ingest(corpus, inputs, partial(load_workbench, corpus.settings), scheduler, guessed)
     if report.failed and not (report.added or report.skipped):
         raise UserError("Nothing could be added.")
+    if report.by_other_models:
+        _log.info("%d recordings keep another model's text. --model replaces it.", report.by_other_models)
+    elif not guessed:
+        use_model(corpus, corpus.settings.model.name)
     _log.info(
         "Added %d recordings (%d rows), skipped %d already there, left out %d.",
         *(report.added, report.rows, report.skipped, len(report.failed)),

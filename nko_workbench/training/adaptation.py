@@ -74,8 +74,8 @@ class Adaptation:
     @property
     def learned_from(self) -> str:
         """It completes "It learned from ..."."""
-        minutes = {"written": self.written_minutes, "unwritten": self.unwritten_minutes}
-        parts = (Message(f"adaptation.{kind}", minutes=time) for kind, time in minutes.items() if time)
+        minutes = {"adaptation.written": self.written_minutes, "adaptation.unwritten": self.unwritten_minutes}
+        parts = (Message(code, minutes=time) for code, time in minutes.items() if time)
         return joined(*parts, by=", ")
 
     @property
@@ -99,9 +99,9 @@ def _keep_what_is_enough(speech: Speech, learned: set[str]) -> None:
         causes += [Message("adaptation.few_texts", least=_FOLDS)] if len(new) >= FEWEST_CLIPS else []
         raise UserError(joined(needs, *causes, *speech.omissions))
     if fresh < FEWEST_SECONDS:
-        speech.leave_out(speech.unwritten, "little_new")
+        speech.leave_out(speech.unwritten, "adaptation.little_new")
     if not from_text and len(new) == len(speech.written):
-        speech.left_out |= {"only_tested": seconds_of(new)} if new else {}
+        speech.left_out |= {"adaptation.only_tested": seconds_of(new)} if new else {}
         speech.written, speech.tests = [], speech.tests + new
 
 

@@ -51,5 +51,7 @@ def screen(speech: Speech, teacher: Teacher) -> None:
     texts = {}
     for example, posteriors in teacher.predict(teacher.model, speech.unwritten):
         texts[example] = teacher.judge.row(posteriors).final.text
-    speech.leave_out((example for example in texts if not texts[example]), "noise")
-    speech.leave_out(repeats({example: texts[example] for example in speech.unwritten}), "repeated")
+    speech.leave_out((example for example in texts if not texts[example]), "adaptation.noise")
+    speech.leave_out(
+        repeats({example: texts[example] for example in speech.unwritten}), "adaptation.repeated"
+    )

@@ -25,7 +25,7 @@ from nko_workbench.acoustic.hub import model_files
 from nko_workbench.acoustic.model import Model
 from nko_workbench.audio.overlap import OVERLAP_FILE, OverlapDetector
 from nko_workbench.audio.quality import measure_sound
-from nko_workbench.audio.reading import read_blocks, recording_seconds
+from nko_workbench.audio.reading import recording_seconds
 from nko_workbench.audio.segments import cut_at_pauses
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.spelling import same_language
@@ -33,6 +33,7 @@ from nko_workbench.files import cache_folder, read_text, replacing
 from nko_workbench.manifests import Clip
 from nko_workbench.messages import Message, joined
 from nko_workbench.parallel import ordered_map
+from nko_workbench.pipeline.segmenting import clip_blocks
 from nko_workbench.settings import Settings
 from nko_workbench.splits import grouped
 from nko_workbench.training.examples import Example, clip_example, name_left_out, usable
@@ -47,7 +48,7 @@ _SLACK_SECONDS = 0.2
 
 @dataclass
 class Speech:
-    """What there is to learn from, and the seconds that were left out, by the code of the reason."""
+    """What there is to learn from, and the seconds that were left out, by the message code of the reason."""
 
     written: list[Example] = field(default_factory=list)
     tests: list[Example] = field(default_factory=list)
@@ -64,7 +65,7 @@ class Speech:
     @property
     def omissions(self) -> list[str]:
         """A sentence on what was left out, if anything was."""
-        parts = [Message(f"adaptation.{why}", minutes=time / 60) for why, time in self.left_out.items()]
+        parts = [Message(code, minutes=time / 60) for code, time in self.left_out.items()]
         return [Message("adaptation.left_out", parts=joined(*parts, by=", "))] if parts else []
 
 
@@ -138,8 +139,7 @@ def _cut(clip: Clip, settings: Settings) -> list[Clip]:
         return [clip]
 
     def times() -> list[tuple[float, float]]:
-        blocks = read_blocks(clip.path, clip.offset, clip.duration, track=clip.track, channel=clip.channel)
-        return [(part.start, part.end - part.start) for part in cut_at_pauses(blocks, settings)]
+        return [(part.start, part.end - part.start) for part in cut_at_pauses(clip_blocks(clip), settings)]
 
     found = _remembered((clip_example(clip, "nko").key, settings.audio), times)
     return [replace(clip, offset=clip.offset + at, duration=length, listed=False) for at, length in found]
@@ -181,9 +181,9 @@ def _heard(
 
     speech, music, voices = _remembered((example.key, settings.corpus.overlap_model), measures)
     faults = {
-        "music": music > _LIKELY,
-        "noise": speech < settings.gates.min_speech,
-        "overlap": voices > _LIKELY,
+        "adaptation.music": music > _LIKELY,
+        "adaptation.noise": speech < settings.gates.min_speech,
+        "adaptation.overlap": voices > _LIKELY,
     }
     return example, next((fault for fault, found in faults.items() if found), None)
 
@@ -203,7 +203,7 @@ def _add_unwritten(
         if seconds <= 0:
             _log.info("Taking a sample of the %.1f hours of sound. --max-hours sets its size.", whole / 3600)
             break
-        if fault := fault or ("repeated" if example.fingerprint in seen else None):
+        if fault := fault or ("adaptation.repeated" if example.fingerprint in seen else None):
             speech.left_out[fault] += example.seconds
             continue
         seen.add(example.fingerprint)
@@ -222,7 +222,7 @@ def gather(clips: Sequence[Clip], model: Model, settings: Settings, most_seconds
         if same_language(clip.language, model.language):
             own.append(clip)
         else:
-            speech.left_out["foreign"] += _seconds(clip)
+            speech.left_out["adaptation.foreign"] += _seconds(clip)
 
     def has_text(clip: Clip) -> bool:
         return clip.text is not None and _seconds(clip) <= MAX_CLIP_SECONDS
