@@ -49,6 +49,13 @@ def test_a_replaced_file_is_neither_exported_under_the_old_text_nor_mixed_with_i
     assert sorted(texts(corpus)) == sorted(before + ["muso nana"] * report.rows)
 
 
+def test_a_file_with_new_tags_keeps_its_reviews(corpus, reviewed):
+    before = texts(corpus)
+    reviewed.write_bytes(reviewed.read_bytes() + b"JUNK\4\0\0\0tags")
+    assert ingest(corpus, [reviewed], partial(Parrot, "so bɛ yan")).added == 1
+    assert texts(corpus) == before and len(corpus.audio(next(corpus.rows())))
+
+
 def test_a_removed_recording_leaves_every_use_and_its_reviews_return_with_it(corpus, reviewed, episodes):
     before = texts(corpus)
     with pytest.raises(UserError, match="no recording"):

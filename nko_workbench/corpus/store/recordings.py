@@ -143,14 +143,16 @@ def erase(table: RowTable, recordings: Iterable[Recording]) -> Removed:
     return removed
 
 
-def _restore(table: RowTable, key: str) -> None:
-    query = f"SELECT {_SHELVED}, voice, fingerprint FROM shelf WHERE recording = ?"
-    for *columns, voice, fingerprint in table.db.execute(query, (key,)).fetchall():
-        insert = f"INSERT INTO rows ({_SHELVED}) VALUES ({', '.join('?' * len(columns))})"
-        position = table.db.execute(insert, columns).lastrowid or 0
-        table.db.execute("INSERT INTO prints VALUES (?, ?, ?)", (position, voice, fingerprint))
-        table.db.execute("DELETE FROM shelf WHERE row_id = ?", columns[:1])
-        table.refresh(position, changed=True)
+def _restore(table: RowTable, key: str, condition: str, *values: object) -> list[int]:
+    """Give the shelved rows that meet a condition to this recording, and return their positions."""
+    positions, query = [], f"SELECT {_SHELVED}, voice, fingerprint FROM shelf WHERE {condition}"
+    for row_id, _, *columns, voice, fingerprint in table.db.execute(query, values).fetchall():
+        insert = f"INSERT INTO rows ({_SHELVED}) VALUES (?, ?{', ?' * len(columns)})"
+        positions.append(table.db.execute(insert, (row_id, key, *columns)).lastrowid or 0)
+        table.db.execute("INSERT INTO prints VALUES (?, ?, ?)", (positions[-1], voice, fingerprint))
+        table.db.execute("DELETE FROM shelf WHERE row_id = ?", (row_id,))
+        table.refresh(positions[-1], changed=True)
+    return positions
 
 
 def replaced_at(db: sqlite3.Connection, path: Path, key: str) -> list[Recording]:
@@ -228,7 +230,7 @@ def _make_room(table: RowTable, recording: Recording, row: Row) -> bool:
 def put(table: RowTable, recording: Recording, entries: Iterable[Entry]) -> int:
     """Make these the rows of a recording, and return how many were stored."""
     describe(table, recording)
-    _restore(table, recording.key)
+    _restore(table, recording.key, "recording = ?", recording.key)
     old, count, last_rank = defaultdict[tuple[float, float], list[_Stored]](list), 0, _LISTED
     for stored in _stored(table.db, "recording = ?", recording.key):
         old[stored.start, stored.end].append(stored)
@@ -236,6 +238,12 @@ def put(table: RowTable, recording: Recording, entries: Iterable[Entry]) -> int:
     for entry in entries:
         who, typed = entry.row.identity, entry.row.final.typed
         last_rank = _TYPED if typed else last_rank  # Only a person's new text replaces a person's old text.
+        # A file that was only given new tags has other bytes, but the very same sound.
+        sound = (who.start, who.end, entry.voice, entry.fingerprint)
+        for position in _restore(
+            table, recording.key, "(start, end, voice, fingerprint) = (?, ?, ?, ?)", *sound
+        ):
+            old[who.start, who.end] += _stored(table.db, "id = ?", position)
         if same := old.get((who.start, who.end)):
             stored = same.pop(0)
             row_id = stored.row_id
