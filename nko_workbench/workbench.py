@@ -90,16 +90,20 @@ class Workbench:
             key, row = self._key(stretch), None
             if journal and key in journal:
                 row = self.checks.apply(journal.take(key))
-            elif recognition and (stretch.whole or recognition.row.asr.hypothesis):
-                row = self.decoder.decode(recognition.row, stretch.samples)  # Analyse, correct, spell.
-                row = self.decoder.with_typed(row, stretch.clip) if stretch.whole else row
-                row = self.checks.apply(row, recognition.sound)
-                row = self.translator.translate(row) if self.translator else row
+            elif recognition and ((stretch.whole and not stretch.clip.gap) or recognition.row.asr.hypothesis):
+                row = self._finished(stretch, recognition)
                 if journal is not None:
                     journal.add(key, row)
-            omissions.heard(stretch, bool(row and row.final.written))
+            silent_gap = stretch.clip.gap and recognition is not None and recognition.sound is None
+            omissions.heard(stretch, silent_gap or bool(row and row.final.written))
             if row:
                 yield row
+
+    def _finished(self, stretch: Stretch, recognition: Recognition) -> Row:
+        row = self.decoder.decode(recognition.row, stretch.samples)  # Analyse, correct, spell.
+        row = self.decoder.with_typed(row, stretch.clip) if stretch.whole else row
+        row = self.checks.apply(row, recognition.sound)
+        return self.translator.translate(row) if self.translator else row
 
     def _key(self, stretch: Stretch) -> str:
         """A hash of all that its row depends on."""

@@ -120,7 +120,7 @@ class UseChecks:
     def _objections(self, row: Row, use: Use) -> Iterator[str]:
         if rules.is_excluded(row):
             yield Message("unfit.excluded")
-        elif not row.final.text:
+        elif not (row.final.text or (use == "subtitles" and row.final.typed)):  # A cue may be only [music].
             yield Message("unfit.no_text")
         else:
             for gate in (gate for gate in self.gates if gate.use == use):

@@ -137,7 +137,9 @@ def _subtitles(row: Row, settings: Settings) -> Iterator[str]:
 def _training(row: Row, settings: Settings) -> Iterator[str]:
     yield from _search(row, settings)
     yield from _doubts_about_speech(row, settings)
-    if disagrees_with_sound(row, settings):
+    if row.final.typed and not (row.final.typed.source or row.provenance.review):
+        yield Message("unfit.unconfirmed")
+    elif disagrees_with_sound(row, settings):
         yield Message("unfit.text_disagrees")
     if not row.by_person:
         yield from _doubts_about_text(row, settings)
@@ -189,6 +191,8 @@ def why_queued(row: Row) -> str:
     """What a reviewer should look for in this row."""
     if not row.deployment.subtitles:
         return Message("queued.held", reasons=joined(*row.deployment.reasons_against("subtitles"), by=", "))
+    if row.by_person:
+        return Message("queued.typed", reasons=joined(*row.deployment.reasons_against("training"), by=", "))
     if words := discoveries(row):
         return Message("queued.new_words", words=" ".join(words))
     if row.deployment.stage == "held":
