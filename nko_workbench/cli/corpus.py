@@ -90,18 +90,20 @@ def add(
 ) -> None:
     """Transcribe and measure recordings. What the corpus already has is skipped."""
     from nko_workbench.corpus.ingest import ingest
-    from nko_workbench.corpus.models import history, settings_for, use_model
+    from nko_workbench.corpus.models import has_unnamed_model, history, settings_for, use_model
     from nko_workbench.manifests import MANIFEST_SUFFIXES, MEDIA_SUFFIXES
 
     if database.suffix.lower() in MEDIA_SUFFIXES | MANIFEST_SUFFIXES or database.is_dir():
         raise UserError(f"The corpus comes first, as in: nko corpus add corpus.db {database}")
     corpus = _open(database, settings, create=True)
+    unnamed = has_unnamed_model(corpus)  # It may be better than the default, so its rows stay.
+    if not (unnamed or history(corpus)) and corpus.settings.model.name == "starter" and corpus.recordings():
+        use_model(corpus, "starter")
     corpus.settings = settings_for(corpus, model).override(
         {"corpus.second_model": second_model, "corpus.scene_model": scene_model}
         | options.agp_overrides(policy, glossary, calibration=calibration)
     )
-    # An older corpus does not name its model, which may be better than the default.
-    guessed = not (model or history(corpus)) and corpus.settings.model.name == "starter"
+    guessed = unnamed and not model
     report = ingest(corpus, inputs, partial(load_workbench, corpus.settings), scheduler, guessed)
     if report.failed and not (report.added or report.skipped):
         raise UserError("Nothing could be added.")

@@ -8,6 +8,7 @@ __all__ = ["Speaker", "Funnel", "speakers", "funnel"]
 # %% ../../nbs/corpus/funnel.ipynb #47699439
 from dataclasses import dataclass
 
+from nko_workbench.corpus.models import history
 from nko_workbench.corpus.rules import USES
 from nko_workbench.corpus.store import Corpus
 
@@ -40,9 +41,12 @@ class Funnel:
     stages: dict[str, int]
     reasons: dict[str, int]
     speakers: list[Speaker]
+    models: tuple[str, ...] = ()
+    """Those that it has used, the one in use last."""
 
     def __str__(self) -> str:
-        lines = [f"{self.recordings:,} recordings", "", f"{'':12}{'rows':>9}{'hours':>9}"]
+        models = [f"Model: {', after '.join(reversed(self.models))}"] if self.models else []
+        lines = [f"{self.recordings:,} recordings", *models, "", f"{'':12}{'rows':>9}{'hours':>9}"]
         for step in ("all", "search", "subtitles", "reviewed", "training", "tts"):
             lines.append(f"{step:12}{self.rows[step]:9,}{self.hours[step]:9.2f}")
         for use in USES:
@@ -72,5 +76,5 @@ def speakers(corpus: Corpus) -> list[Speaker]:
 
 def funnel(corpus: Corpus) -> Funnel:
     """Count a corpus."""
-    corpus = corpus.current(matched=True)
-    return Funnel(**corpus.totals(), speakers=speakers(corpus))
+    models, corpus = tuple(use.name for use in history(corpus)), corpus.current(matched=True)
+    return Funnel(**corpus.totals(), speakers=speakers(corpus), models=models)

@@ -12,15 +12,20 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from nko_workbench.acoustic.hub import model_folder
 from nko_workbench.agp.row import Row
 from nko_workbench.corpus.examination import Transcriber, with_consensus
-from nko_workbench.corpus.models import ModelUse, history, set_history, settings_for, use_model
+from nko_workbench.corpus.models import (
+    ModelUse,
+    has_unnamed_model,
+    history,
+    set_history,
+    settings_for,
+    use_model,
+)
 from nko_workbench.corpus.rules import awaits_review, given_split
 from nko_workbench.corpus.store import Corpus, Recording
 from nko_workbench.corpus.store.table import now
 from nko_workbench.errors import UserError
-from nko_workbench.files import read_json
 from nko_workbench.manifests import Clip
 from nko_workbench.messages import Message, joined
 from nko_workbench.pipeline.made_with import made_with
@@ -133,15 +138,6 @@ class Learning:
     summary: str
 
 
-def _refuse_a_forgotten_model(corpus: Corpus) -> None:
-    """An older corpus does not name its model, which may be better than anything learned from the starter."""
-    starters = {
-        f"first={read_json(path)['model_id']}" for path in model_folder("starter").glob("calibration*.json")
-    }
-    if any(starters.isdisjoint(recording.made_with) for recording in corpus.recordings().values()):
-        raise UserError(Message("adaptation.unknown_model"))
-
-
 def _missing(corpus: Corpus) -> list[str]:
     paths = sorted({one.path for one in corpus.recordings().values() if not one.is_in_place()})
     return [Message("adaptation.missing", count=len(paths), path=paths[0])] if paths else []
@@ -166,8 +162,8 @@ def learn(
     If `adapt` refuses, its `UserError` is raised and the corpus is as it was. Moved recordings are passed over.
     """
     settings, uses, result = settings_for(corpus, model), history(corpus), None
-    if not (uses or model) and settings.model.name == "starter":
-        _refuse_a_forgotten_model(corpus)
+    if not model and has_unnamed_model(corpus):
+        raise UserError(Message("adaptation.unknown_model"))
     if not uses or uses[-1].applied or uses[-1].name != settings.model.name:
         clips, folder = clips_of(corpus), _new_folder(corpus)
 
