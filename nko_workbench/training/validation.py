@@ -30,20 +30,18 @@ from nko_workbench.messages import Message
 from nko_workbench.scoring import score
 from nko_workbench.script.normal import plain_latin
 from nko_workbench.settings import Settings
-from nko_workbench.splits import grouped, hold_out, shuffled
+from nko_workbench.splits import grouped, hold_out, shuffled, split_named
 from nko_workbench.training.examples import Example
 from nko_workbench.training.features import FeatureCache
 from nko_workbench.training.labels import ANYTHING, E_OR_OPEN_E, O_OR_OPEN_O, is_borrowed
 
+
 # %% ../../nbs/training/validation.ipynb #224a7c58
-_HELD_OUT_SPLITS = {"test": "test"} | dict.fromkeys(("validation", "valid", "val", "dev"), "validation")
-
-
 def by_split(clips: Sequence[Clip]) -> dict[str, list[Clip]]:
     """Under train, validation and test, as the `split` column says. With no training row, it is passed over."""
     parts: dict[str, list[Clip]] = {"train": [], "validation": [], "test": []}
     for clip in clips:
-        parts[_HELD_OUT_SPLITS.get(str(clip.extra.get("split")).strip().lower(), "train")].append(clip)
+        parts[split_named(clip.extra.get("split")) or "train"].append(clip)
     return parts if parts["train"] else {"train": list(clips), "validation": [], "test": []}
 
 
