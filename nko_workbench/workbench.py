@@ -7,6 +7,7 @@ __all__ = ["Input", "Workbench"]
 
 # %% ../nbs/workbench.ipynb #314b0106
 import hashlib
+import logging
 from collections.abc import Callable, Container, Generator, Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -15,22 +16,29 @@ from nko_workbench.agp.governor import Governor
 from nko_workbench.agp.row import Row
 from nko_workbench.audio.reading import check_readable
 from nko_workbench.corpus.checks import UseChecks
+from nko_workbench.documents.scripts import read_script
 from nko_workbench.errors import UserError
+from nko_workbench.files import user_path
 from nko_workbench.journal import Journal
 from nko_workbench.manifests import Clip, expand_inputs
+from nko_workbench.messages import Message
 from nko_workbench.parallel import ordered_map
+from nko_workbench.pipeline.aligning import Aligner, as_in_script
 from nko_workbench.pipeline.decoding import Decoder
 from nko_workbench.pipeline.doubts import listener
 from nko_workbench.pipeline.made_with import made_with
 from nko_workbench.pipeline.recognition import Recognition, recognise
 from nko_workbench.pipeline.segmenting import Stretch, segment
+from nko_workbench.pipeline.whole_recording import WholeRecording
 from nko_workbench.settings import Settings
 from nko_workbench.transcript import Rows
 from nko_workbench.translation import Translator
 from nko_workbench.views.omissions import Omissions
+from nko_workbench.views.words import clock, one_line
 
 # %% ../nbs/workbench.ipynb #ad226e27
 Input = Path | str | Clip
+_log = logging.getLogger(__name__)
 
 
 def _clips(inputs: Iterable[Input | Iterable[Input]]) -> Iterator[Clip]:
@@ -98,6 +106,29 @@ class Workbench:
             omissions.heard(stretch, silent_gap or bool(row and row.final.written))
             if row:
                 yield row
+
+    def align(
+        self, recording: Path | str | Clip, text: Path | str, fill: bool = False, tiers: Sequence[str] = ()
+    ) -> Generator[Row, None, None]:
+        """A row for each line of the file `text` that is spoken in the recording. A warning names each other line.
+
+        With `fill`, speech that has no line is transcribed. `tiers` names those to read of an annotated file.
+        """
+        lines, path = read_script(user_path(text), tiers), user_path(text)
+        clip = recording if isinstance(recording, Clip) else Clip(user_path(recording), Path(recording).stem)
+        stretches = segment([clip], self.settings, listen=listener(self.recogniser))
+        heard = WholeRecording((stretch, each) for stretch, each in self._recognise(stretches, ()) if each)
+        aligner = Aligner(heard, lines, path, self.recogniser, self.settings)
+        for unspoken in aligner.unspoken:
+            _log.warning(
+                Message("annotations.unspoken", number=unspoken.number, text=one_line(unspoken.text))
+            )
+        if aligner.unscripted and not fill:
+            times = ", ".join(f"{clock(start)}-{clock(end)}" for start, end in aligner.unscripted)
+            _log.warning(Message("annotations.unscripted", times=times))
+        for stretch, recognition, line in aligner.recognitions(fill):
+            row = self._finished(stretch, recognition)
+            yield as_in_script(row, line) if line else row
 
     def _finished(self, stretch: Stretch, recognition: Recognition) -> Row:
         row = self.decoder.decode(recognition.row, stretch.samples)  # Analyse, correct, spell.

@@ -14,7 +14,7 @@ import sys
 
 import typer
 
-from nko_workbench.cli import corpus, curation, demo, govern, learning, paper, text, train, transcribe
+from nko_workbench.cli import align, corpus, curation, demo, govern, learning, paper, text, train, transcribe
 from nko_workbench.errors import UserError
 
 # %% ../../nbs/cli/main.ipynb #cd199d67
@@ -23,7 +23,7 @@ app = typer.Typer(
 )
 corpus.commands.add_typer(curation.commands)
 corpus.commands.add_typer(learning.commands)
-for _commands in (transcribe, text, govern, train, corpus, demo, paper):
+for _commands in (transcribe, align, text, govern, train, corpus, demo, paper):
     app.add_typer(_commands.app)
 
 

@@ -7,6 +7,9 @@ __all__ = [
     "SettingsFile",
     "Model",
     "Output",
+    "Format",
+    "Tiers",
+    "SoundOnly",
     "Json",
     "Translate",
     "TranslateTo",
@@ -49,6 +52,20 @@ Output = Annotated[
     typer.Option(
         "--output", "-o", parser=output_path, metavar="PATH", help="Write here, not to standard output."
     ),
+]
+Format = Annotated[
+    str | None,
+    typer.Option(
+        help="text, jsonl, csv, srt, vtt, textgrid, eaf or html. Default: by the output's name, or text."
+    ),
+]
+Tiers = Annotated[
+    list[str] | None,
+    typer.Option("--tier", metavar="NAME", help="An ELAN or Praat tier that holds speech. May be repeated."),
+]
+SoundOnly = Annotated[
+    bool,
+    typer.Option("--sound-only", help="Read no ELAN, Praat or subtitle file that lies beside a recording."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Translate = Annotated[str | None, typer.Option(metavar="MODEL", help="A Hugging Face translation model.")]

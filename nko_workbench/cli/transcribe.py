@@ -20,6 +20,7 @@ import typer
 from nko_workbench.cli import options
 from nko_workbench.errors import UserError
 from nko_workbench.files import is_device, refuse_overwrite
+from nko_workbench.messages import Message
 
 if TYPE_CHECKING:
     from nko_workbench.agp.row import Row
@@ -34,15 +35,24 @@ def _counted(rows: Iterable["Row"], failures: list[UserError], show_progress: bo
     """Pass the rows on, and say at the end how much of them is guesswork."""
     from tqdm.auto import tqdm
 
-    count = words = guessed = 0
+    count = words = guessed = typed = doubted = 0
     for row in tqdm(rows, "Transcribing", unit=" rows", disable=None if show_progress else True, leave=False):
         count += 1
         words += len(row.final.words)
         guessed += sum(not word.tones_known for word in row.final.words if word.written != word.latin)
+        typed += row.by_person
+        doubted += Message("unfit.text_disagrees") in row.deployment.reasons_against("training")
         yield row
     if failures and not count:
         raise typer.Exit(1)  # Before an empty output can take the place of an earlier one.
-    if not words:
+    if typed:
+        _log.info("Rows with a person's text: %d. Others, left to the machine: %d.", typed, count - typed)
+        if doubted:
+            _log.warning(
+                "In %d rows that text does not agree with the sound. Is it a translation, or out of step?",
+                doubted,
+            )
+    elif not words:
         _log.info("No speech was found.")
     elif guessed:
         _log.info("Machine-made text. The tones of %d of its %d words are guessed.", guessed, words)
@@ -86,16 +96,17 @@ def _journal_for(output: Path) -> Iterator["Journal"]:
 @app.command()
 def transcribe(
     inputs: Annotated[
-        list[Path], typer.Argument(metavar="INPUT...", help="Recordings, videos, folders or manifests.")
+        list[Path],
+        typer.Argument(
+            metavar="INPUT...",
+            help="Recordings, videos, folders, manifests, or ELAN, Praat and subtitle files.",
+        ),
     ],
     model: options.Model = None,
-    format: Annotated[
-        str | None,
-        typer.Option(
-            help="text, jsonl, csv, srt, vtt, textgrid, eaf or html. Default: by the output's name, or text."
-        ),
-    ] = None,
+    format: options.Format = None,
     output: options.Output = None,
+    tier: options.Tiers = None,
+    sound_only: options.SoundOnly = False,
     trace: Annotated[
         bool, typer.Option("--trace", help="Print each row with its Latin and its audit trace.")
     ] = False,
@@ -124,11 +135,17 @@ def transcribe(
         raise UserError(
             "--trace prints to the screen. For a file with the traces, use --format html or jsonl."
         )
-    clips, format = expand_inputs(inputs), format_for(output, format)
+    clips, format = expand_inputs(inputs, tier or (), sound_only), format_for(output, format)
     recordings = [clip.path for clip in clips]
     check_destination(recordings, output, format)
+    elan_files = {
+        str(clip.path.absolute()): clip.annotated
+        for clip in clips
+        if format == "eaf" and clip.annotated and clip.annotated.suffix.lower() == ".eaf"
+    }
     if output and not output.is_dir():
-        refuse_overwrite(output, [*inputs, *recordings, *settings.files(), *filter(None, [settings_file])])
+        kept = set(inputs) - set(elan_files.values())  # Tiers may be added to the ELAN file itself.
+        refuse_overwrite(output, [*kept, *recordings, *settings.files(), *filter(None, [settings_file])])
     failures: list[UserError] = []
 
     def report(error: UserError) -> None:
@@ -143,18 +160,22 @@ def transcribe(
 
     _require_one_readable(recordings, report)
     if output and is_device(output):
-        save(rows(), output, format)
+        save(rows(), output, format, elan_files)
     elif output:
         with _journal_for(output) as journal:
             deque(rows(journal), maxlen=0)
             _give_back_memory()
-            save(journal.rows(), output, format)
+            save(journal.rows(), output, format, elan_files)
             if not failures:  # Otherwise the run is made again, once the bad file has been replaced.
                 journal.discard()
     else:
         from nko_workbench.views.trace import trace_text
 
-        for piece in (f"{trace_text(row)}\n\n" for row in rows()) if trace else render(rows(), format):
+        for piece in (
+            (f"{trace_text(row)}\n\n" for row in rows())
+            if trace
+            else render(rows(), format, elan_files=elan_files)
+        ):
             sys.stdout.buffer.write(piece.encode())
             sys.stdout.buffer.flush()
     if failures:

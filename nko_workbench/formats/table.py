@@ -31,6 +31,8 @@ COLUMNS: dict[str, Callable[[Row], object]] = {
     "notes": lambda row: "; ".join(row.provenance.all_notes),
     **{name: attrgetter(f"deployment.{name}") for name in USES},
     "exclusion_reasons": lambda row: "; ".join(row.deployment.exclusion_reasons),
+    "typed_in": lambda row: row.final.typed and row.final.typed.source,
+    "agreement": lambda row: row.final.typed and row.final.typed.agreement,
 }
 
 
