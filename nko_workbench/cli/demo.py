@@ -59,7 +59,7 @@ def demo(
     store = open_corpus(path, chosen if settings else None, create=True)
 
     from nko_workbench.demo.app import create_app
-    from nko_workbench.demo.service import Service
-    from nko_workbench.workbench import Workbench
+    from nko_workbench.demo.service import Service, workbench_for
 
-    server.run(create_app(Service(Workbench(model, chosen), store), server.login, languages))
+    service = Service(workbench_for(store, chosen, model), store, model)
+    server.run(create_app(service, server.login, languages))

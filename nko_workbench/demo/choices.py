@@ -6,7 +6,7 @@
 __all__ = ["Choice", "Chooser"]
 
 # %% ../../nbs/demo/choices.ipynb #4874dba4
-import unicodedata
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -21,6 +21,7 @@ from nko_workbench.agp.row import Span, Word
 
 # %% ../../nbs/demo/choices.ipynb #2ade02e3
 _READINGS, _GUIDES, _KNOWN_WORDS = 30, 8, 250
+_SYLLABLE = re.compile("[\u07ca-\u07d0\u07d2aeiouɛɔ]")
 _KNOWN_NATS = 2.0
 """What a choice gains if all its words are known. It was set on `bambara_words`."""
 
@@ -80,9 +81,13 @@ class Chooser:
         return [Choice(pair, self._text(pair).replace(" ", "")) for pair in pairs]
 
     def splits(self, place: int) -> list[Choice]:
-        """The word cut in two at each letter, the likeliest cut first."""
+        """The word cut in two in each way that leaves both parts a syllable, the likeliest first."""
         text = self.words[place].text
-        cuts = (at for at in range(1, len(text)) if not unicodedata.combining(text[at]))
+        cuts = (
+            at
+            for at in range(1, len(text))
+            if text[at].isalpha() and _SYLLABLE.search(text[:at]) and _SYLLABLE.search(text[at:])
+        )
         return self._ranked(
             place, (Choice(range(place, place + 1), f"{text[:at]} {text[at:]}") for at in cuts)
         )

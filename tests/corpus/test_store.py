@@ -60,7 +60,7 @@ def test_events_cannot_be_changed(corpus):
 def test_a_latin_correction_is_stored_as_its_preview_shows_it(corpus, typed, latin):
     put(corpus, "1.wav", [make_row()])
     final = edit(corpus, "a", typed).final
-    assert (final.latin, final.written) == (typed, converted(typed, corpus.settings).text)
+    assert (final.latin, final.written) == (typed, converted(typed, corpus.settings)[0])
     assert final.text == phonemic(latin)
     assert all(word.written in final.written.split() for word in final.words)
     assert final.words[0].tone_source == "bambara"

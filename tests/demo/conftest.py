@@ -1,35 +1,61 @@
-"""The real demo on a free port of this machine, with the starter model, and real Chromium to visit it."""
+"""The real demo on a free port of this machine, with the starter model, and real browsers to visit it."""
 
 import copy
 import shutil
 import socket
+import sys
 import tempfile
 import threading
-import time
 from contextlib import contextmanager
-from dataclasses import dataclass
-from urllib.parse import urlsplit
+from pathlib import Path
 
+import numpy as np
 import pytest
 import uvicorn
-from playwright.sync_api import expect, sync_playwright
 
-from nko_workbench.audio.reading import encode_audio, read_audio
+from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, read_audio
+from nko_workbench.corpus.ingest import add_rows
+from nko_workbench.corpus.review import queue
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.demo.access import Login, is_loopback
 from nko_workbench.demo.app import create_app
 from nko_workbench.demo.service import Service
 from nko_workbench.files import packaged
+from nko_workbench.views.language import Language
 
-PATIENCE_MS = 120_000
-PHONE = {"viewport": {"width": 390, "height": 844}}
-expect.set_options(timeout=PATIENCE_MS)
+sys.path.append(str(Path(__file__).parent))  # for phone
 
 
-@dataclass
 class Demo:
-    url: str
-    service: Service
+    """The application, behind a network that a test can break."""
+
+    def __init__(self, service, languages):
+        self.service, self.login = service, Login(None)
+        self.app = create_app(service, self.login, languages)
+        self.server = uvicorn.Server(
+            uvicorn.Config(self.answer, log_level="critical", timeout_graceful_shutdown=1, interface="asgi3")
+        )
+        self.url, self.down, self.unanswered = "", False, None
+
+    async def answer(self, scope, receive, send):
+        """While `down`, nothing arrives. A request for the path `unanswered` is carried out, but its answer is lost."""
+
+        async def lose(_):
+            pass
+
+        lost = scope["type"] == "http" and (self.down or scope["path"] == self.unanswered)
+        if not (lost and self.down):
+            await self.app(scope, receive, lose if lost else send)
+        for connection in list(self.server.server_state.connections) if lost else ():
+            connection.transport.abort()
+
+    @contextmanager
+    def offline(self):
+        self.down = True
+        try:
+            yield
+        finally:
+            self.down = False
 
 
 @pytest.fixture(scope="session")
@@ -48,31 +74,20 @@ def workbench(workbench):
 
 
 @pytest.fixture(scope="session")
-def serving(workbench):
-    @contextmanager
-    def serve(corpus, password=None, languages=()):
-        service = Service(workbench, Corpus(corpus, create=True))
-        app = create_app(service, Login(password), languages)
-        server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1))
-        with socket.create_server(("127.0.0.1", 0)) as port:
-            url = f"http://127.0.0.1:{port.getsockname()[1]}"
-            thread = threading.Thread(target=server.run, args=([port],), daemon=True)
-            thread.start()
-            while thread.is_alive() and not server.started:
-                time.sleep(0.05)
-            try:
-                yield Demo(url, service)
-            finally:
-                server.should_exit = True
-                thread.join()
+def running(workbench, tmp_path_factory):
+    from phone import until
 
-    return serve
-
-
-@pytest.fixture(scope="module")
-def running(serving, tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("demo") / "corpus.db") as demo:
+    folder = tmp_path_factory.mktemp("demo")
+    (strings := folder / "xx.toml").write_text('direction = "rtl"\n[login]\ngo = "Enter here"')
+    demo = Demo(Service(workbench, Corpus(folder / "corpus.db", create=True)), [Language.load(strings)])
+    with socket.create_server(("127.0.0.1", 0)) as port:
+        demo.url = f"http://127.0.0.1:{port.getsockname()[1]}"
+        thread = threading.Thread(target=demo.server.run, args=([port],), daemon=True)
+        thread.start()
+        until(lambda: demo.server.started or not thread.is_alive())
         yield demo
+        demo.server.should_exit = True
+        thread.join()
 
 
 @pytest.fixture
@@ -97,48 +112,55 @@ def demo(running, tmp_path, monkeypatch):
     monkeypatch.setattr(
         socket, "getaddrinfo", lambda host, *rest, **more: local(host) or look_up(host, *rest, **more)
     )
-    running.service.corpus = Corpus(tmp_path / "corpus.db", create=True)
+    service = running.service
+    service.corpus, service.assignments = (
+        Corpus(tmp_path / "corpus.db", create=True),
+        type(service.assignments)(),
+    )
+    running.login.password = running.unanswered = None
     yield running
-    running.service.recordings.drop_all()
+    service.recordings.drop_all()
     assert not outside
 
 
-@pytest.fixture(scope="module")
-def browser(speech):
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("needs chromium on PATH")
-    flags = [
-        *("--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"),
-        "--use-fake-ui-for-media-stream",
-        "--use-fake-device-for-media-stream",
-        f"--use-file-for-fake-audio-capture={speech}",
-    ]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=flags)
+@pytest.fixture(scope="session")
+def heard(workbench, speech):
+    return workbench.transcribe(speech)
+
+
+@pytest.fixture(scope="session")
+def radio(workbench, speech, tmp_path_factory):
+    """Four rows: the example's two, and the same said more slowly."""
+    samples, path = read_audio(speech), tmp_path_factory.mktemp("radio") / "radio.wav"
+    slower = np.interp(np.arange(0, len(samples), 0.85), np.arange(len(samples)), samples)
+    path.write_bytes(
+        encode_audio(np.concatenate([samples, np.zeros(SAMPLE_RATE), slower]).astype(np.float32))
+    )
+    return workbench.transcribe(path)
 
 
 @pytest.fixture
-def visit(browser):
-    """Opens a page as a new visitor. A test fails if a page has an error or asks another machine."""
-    contexts, faults = [], []
+def waiting(demo, radio, tmp_path):
+    """The ids of the four rows in the demo's queue, in its order."""
+    path = shutil.copy(radio[0].identity.source, tmp_path)
+    rows = [row.replace(identity=row.identity.replace(source=path)) for row in radio]
+    add_rows(demo.service.corpus, rows)
+    ids = [row.identity.row_id for row in queue(demo.service.corpus)]
+    assert len(ids) == 4
+    return ids
 
-    def note_request(request):
-        address = urlsplit(request.url)
-        if address.scheme not in ("data", "blob", "file") and address.hostname != "127.0.0.1":
-            faults.append(request.url)
 
-    def open_page(url, **options):
-        contexts.append(context := browser.new_context(**PHONE | options))
-        context.set_default_timeout(PATIENCE_MS)
-        context.on("request", note_request)
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        # A request that the content policy stops never becomes a request.
-        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        page.goto(url)
-        return page
+@pytest.fixture(scope="session", params=["chromium", "firefox", "webkit"])
+def browser(request, speech, tmp_path_factory):
+    import phone
 
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert not faults
+    with getattr(phone, request.param)(speech, tmp_path_factory.mktemp("browser")) as started:
+        yield started
+
+
+@pytest.fixture
+def phone(browser, demo):
+    """A new visitor, 390 pixels wide. A test fails if a page has an error or asks another machine."""
+    browser.resize(390, 700)
+    yield browser
+    assert not browser.forget(demo.url)

@@ -1,15 +1,19 @@
 import logging
+import re
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import httpx
 import numpy as np
 import pytest
 
 from nko_workbench import UserError
+from nko_workbench.agp.row import Deployment
 from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, file_hash, read_audio
 from nko_workbench.corpus.review import queue
-from nko_workbench.demo.convert import converted
+from nko_workbench.demo.convert import Options, converted
 from nko_workbench.demo.recordings import Recording, Recordings
 from nko_workbench.demo.server import Server, choose_login
 from nko_workbench.files import packaged
@@ -44,13 +48,13 @@ def test_an_upload_leaves_nothing_on_disk_until_it_is_saved(demo, client, speech
         name: client.get(f"/recordings/{recording.token}/{name}").raise_for_status() for name in FORMATS
     }
     assert recording.rows[0].final.written in downloads["text"].text
-    assert "data:audio/ogg" in downloads["html"].text
-    assert not any(str(scratch) in each.text for each in downloads.values())
+    assert "data:audio/mpeg" in downloads["html"].text
+    assert not any(str(Path.cwd()) in each.text or str(scratch) in each.text for each in downloads.values())
     assert recording.rows[0].provenance.audio_hash == file_hash(speech)
     assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["corpus.db"]
 
     for _ in range(2):
-        demo.service.save(recording)
+        demo.service.keep(recording)
     (kept,) = (tmp_path / "corpus.db.media").iterdir()
     assert kept.name.startswith("ߞߎߡߊ-1-")
     assert np.allclose(read_audio(kept), read_audio(speech), atol=1e-4)
@@ -62,10 +66,10 @@ def test_visitors_cannot_fill_the_disk(demo, client, speech, tmp_path, monkeypat
     monkeypatch.setattr(demo.service, "settings", demo.service.settings.override({"demo.kept_megabytes": 1}))
     padded = (np.pad(read_audio(speech), (0, seconds * SAMPLE_RATE)) for seconds in (12, 13))
     first, second = (transcribed(demo, send(client, encode_audio(samples))) for samples in padded)
-    demo.service.save(first)
+    demo.service.keep(first)
     with pytest.raises(UserError, match="no room"):
-        demo.service.save(second)
-    demo.service.save(first)
+        demo.service.keep(second)
+    demo.service.keep(first)
     assert len(list((tmp_path / "corpus.db.media").iterdir())) == 1
     assert len(list(demo.service.corpus.rows())) == len(first.rows)
     assert client.get(f"/recordings/{second.token}/text").text.strip()
@@ -101,7 +105,7 @@ def test_silence_gives_no_text_and_cannot_be_kept(demo, client):
     recording = transcribed(demo, send(client, silence(2)))
     assert (recording.rows, recording.failed) == ([], False)
     with pytest.raises(UserError, match="can be kept"):
-        demo.service.save(recording)
+        demo.service.keep(recording)
 
 
 def test_the_visitor_is_told_of_a_file_that_was_cut_short(demo, client, speech):
@@ -113,8 +117,8 @@ def test_audio_comes_in_ranges_and_only_with_the_token(demo, client, speech):
     address = f"/recordings/{transcribed(demo, send(client, speech.read_bytes())).token}/0.wav"
     whole, part = client.get(address), client.get(address, headers={"Range": "bytes=2-5"})
     assert (part.status_code, part.content) == (206, whole.content[2:6])
-    assert client.get("/recordings/guess/0.wav").status_code == 400
-    assert client.get(address.replace("/0.wav", "/99.wav")).status_code == 404
+    assert client.get("/recordings/guess/0.wav").status_code == 410
+    assert client.get(address.replace("/0.wav", "/99.wav")).status_code == 400
 
 
 def test_other_sites_and_gradios_file_routes_are_shut_out(demo, client, speech):
@@ -123,11 +127,86 @@ def test_other_sites_and_gradios_file_routes_are_shut_out(demo, client, speech):
     assert client.post("/recordings/example", headers={"Origin": "http://other.invalid"}).status_code == 403
     assert client.get(f"/en/gradio_api/file={speech}").status_code == 404
     assert client.post("/en/gradio_api/upload", files={"files": b"x"}).status_code == 404
-    file = {"path": f"{demo.url}/manifest.json", "meta": {"_type": "gradio.FileData"}}
     for route in ("queue/join", "run/predict"):
-        for value, status in [(file, 400), ("x" * 300_000, 413)]:
-            event = {"data": [value], "fn_index": 0}
-            assert client.post(f"/en/gradio_api/{route}", json=event).status_code == status
+        assert client.post(f"/en/gradio_api/{route}", json={"data": [], "fn_index": 0}).status_code == 404
+    oversized = client.post("/convert?language=fr", json={"text": "x" * 300_000})
+    assert (oversized.status_code, oversized.json()) == (413, "Le texte est trop long.")
+
+
+def test_every_route_of_the_corpus_needs_the_password(demo, client):
+    demo.login.password = "correct horse"
+    paths = {
+        path: methods for path, methods in demo.app.openapi()["paths"].items() if path.startswith("/corpus/")
+    }
+    assert len(paths) >= 10
+    for path, methods in paths.items():
+        assert {client.request(method, path, json={}).status_code for method in methods} == {401}, path
+
+
+def shown_to(client, reviewer, **more):
+    return client.post(
+        "/corpus/show?language=en", json={"page": reviewer, "reviewer": reviewer, **more}
+    ).json()
+
+
+def test_reviewers_get_different_rows_and_skipped_ones_come_round(client, waiting):
+    with ThreadPoolExecutor(3) as pool:
+        given = list(pool.map(lambda name: shown_to(client, name)["row"], ("Awa", "Sekou", "Umu")))
+    assert sorted(given) == sorted(waiting[:3])
+    assert shown_to(client, "Awa", skipped=[given[0]])["row"] == waiting[3]
+    assert shown_to(client, "Awa", skipped=[given[0], waiting[3]])["row"] == given[0]
+    assert shown_to(client, "Bala")["row"] == waiting[3]
+    assert "Other reviewers have the rows" in shown_to(client, "Fanta")["card"]
+    assert shown_to(client, "Bala", page="after closing the browser")["row"] == waiting[3]
+
+
+def test_of_three_saves_at_once_one_stands_and_two_are_told(demo, client, waiting):
+    shown = shown_to(client, "Awa")
+
+    def save(name):
+        decision = {"action": "save", "text": f"{name} ka kuma", "reviewer": name}
+        return client.post("/corpus/decide", json=shown | decision).raise_for_status().json()
+
+    with ThreadPoolExecutor(3) as pool:
+        answers = dict(zip(names := ("awa", "seku", "umu"), pool.map(save, names), strict=True))
+    (winner,) = (name for name, answer in answers.items() if "done" in answer)
+    assert all(f">{winner}<" in answers[name]["conflict"] for name in answers.keys() - {winner})
+    assert [(each.reviewer, each.text) for each in demo.service.corpus.reviews(shown["row"])] == [
+        (winner, f"{winner} ka kuma")
+    ]
+
+
+def test_the_page_has_the_warnings_that_the_command_gives(demo, client, speech):
+    recording = transcribed(demo, send(client, speech.read_bytes()[:100_001]))
+    recording.rows[0] = recording.rows[0].replace(
+        deployment=Deployment(exclusion_reasons=("subtitles: music",))
+    )
+    page = client.get(f"/recordings/{recording.token}?language=fr").json()
+    assert "note.wav" in page["progress"] and "status warning" in page["progress"]
+    assert "status done" not in page["progress"]
+    assert re.search("status warning.*sous-titres.*musique", page["downloads"])
+
+
+def test_a_visitor_takes_back_only_what_they_kept(demo, client, speech):
+    first, second = (transcribed(demo, send(client, speech.read_bytes())).token for _ in range(2))
+    assert [client.post(f"/recordings/{token}/keep").json() for token in (first, second, first)] == [
+        True,
+        False,
+        True,
+    ]
+    client.post(f"/recordings/{second}/take-back").raise_for_status()
+    assert queue(demo.service.corpus)
+    client.post(f"/recordings/{first}/take-back").raise_for_status()
+    assert not list(demo.service.corpus.rows())
+
+
+def test_a_visitors_change_is_no_review(demo, client, speech):
+    recording = transcribed(demo, send(client, speech.read_bytes()))
+    text = f"{recording.rows[0].final.written} dɛ"
+    client.post(f"/recordings/{recording.token}/0/text", json={"text": text}).raise_for_status()
+    demo.service.keep(recording)
+    (row,) = (row for row in queue(demo.service.corpus) if row.final.typed)
+    assert row.final.latin.endswith(" dɛ") and not row.provenance.review and not row.deployment.training
 
 
 def test_unused_recordings_are_dropped_and_a_full_memory_pushes_nobody_out():
@@ -166,7 +245,8 @@ def test_bad_options_are_named(nko, tmp_path):
 
 def test_conversion_goes_to_the_script_that_fewer_words_are_in():
     settings = Settings.load()
-    assert converted("ߊ߲ ߓߍ ORTM", settings).to == "latin"
-    assert converted("an bɛ ߕߊ߯", settings, tones=False).text == "ߊ߲ ߓߍ ߕߊ߯"
+    assert converted("ߊ߲ ߓߍ ORTM", settings)[1].to == "latin"
+    assert converted("ߊ߲ ߓߍ taa", settings, Options("nko", tones=False))[0] == "ߊ߲ ߓߍ ߕߊ߯"
+    assert converted("an bɛ ߕߊ߯", settings, Options(tones=False))[0] == "ߊ߲ ߓߍ ߕߊ߯"
     with pytest.raises(UserError, match="limit of 10000"):
         converted("a" * 10_001, settings)
