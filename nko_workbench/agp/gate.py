@@ -80,9 +80,11 @@ def weigh(chunk: Chunk, text: str, row_stability: float) -> Evidence:
         unknown_before=_unknown_share(chunk, before),
         unknown_after=_unknown_share(chunk, after),
         lengthening=len(after.replace(" ", "")) - len(before.replace(" ", "")),
+        new_breaks=after.count(" ") - before.count(" "),
         new_letters=len(new_letters(before, after)),
         unheard_letters=len(unsupported_letters(before, after, chunk.posteriors)),
         row_stability=row_stability,
+        row_words=len(chunk.row_words),
         **{name: sum(getattr(span, name) for span in spans) / len(spans) for name in SCALARS},
     )
 
@@ -122,6 +124,8 @@ def edit_features(evidence: Evidence, state: State, lane: str) -> dict[str, floa
         "unknown_before": evidence.unknown_before,
         "unknown_after": evidence.unknown_after,
         "row_stability": evidence.row_stability,
+        "lone_word": float(evidence.row_words == 1),
+        "lone_word_split": float(evidence.row_words == 1 and evidence.new_breaks > 0),
         f"state {state}": 1.0,
         f"lane {lane}": 1.0,
         **{name: getattr(evidence, name) for name in SCALARS},

@@ -36,6 +36,7 @@ from nko_workbench.agp.row import (
 )
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import Alphabet
+from nko_workbench.evidence.scalars import misfit
 from nko_workbench.evidence.spelling import respell, same_language
 from nko_workbench.files import packaged
 from nko_workbench.messages import Message, code_of, joined
@@ -143,7 +144,9 @@ class Governor:
         if analysis is None:
             return self._abstain(row.replace(provenance=provenance))
         spans, corrections, runs = analysis.spans, [], list[LaneRun]()
-        gate, stability = self._gate_for(provenance, spans), row_stability(spans)
+        fit, letters = misfit(analysis.readings, row_stability(spans)), sum(len(span.text) for span in spans)
+        other_language = self.calibration.other_language(fit, letters)
+        gate, stability = self._gate_for(provenance, spans, other_language), row_stability(spans)
         for chunk in analysis.chunks:
             for correction in self.host.corrections_for(chunk, gate, stability, runs):
                 corrections.append(correction)
@@ -155,7 +158,12 @@ class Governor:
         )
         opinion = getattr(analysis.chunks[0].second_opinion, "given", row.asr.second_opinion)
         return row.replace(
-            asr=row.asr.replace(n_best=tuple(n_best), confidence=confidence, second_opinion=opinion),
+            asr=row.asr.replace(
+                n_best=tuple(n_best),
+                confidence=confidence,
+                second_opinion=opinion,
+                other_language=other_language,
+            ),
             trajectory=trajectory,
             spans=spans,
             corrections=tuple(corrections),
@@ -190,7 +198,7 @@ class Governor:
         corrections = tuple(unchanged.replace(after=text, lane="n_best") for text in others) or (unchanged,)
         return row.replace(spans=spans, corrections=corrections if spans else (), lanes=())
 
-    def _gate_for(self, provenance: Provenance, spans: Sequence[Span]) -> Gate:
+    def _gate_for(self, provenance: Provenance, spans: Sequence[Span], other_language: float | None) -> Gate:
         if not same_language(provenance.language, self.language):
             return Gate(
                 self.gate.regression,
@@ -200,6 +208,8 @@ class Governor:
         runs = groupby(span.state for span in spans)
         if any(state == "novelty" and len(list(run)) >= _FOREIGN_RUN for state, run in runs):
             return Gate(self.gate.regression, None, Message("reason.code_switching"))
+        if (other_language or 0) > 0.5:
+            return Gate(self.gate.regression, None, Message("reason.misfit"))
         return self.gate
 
     @cached_property

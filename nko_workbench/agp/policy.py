@@ -136,10 +136,14 @@ class Evidence(NamedTuple):
     unknown_after: float
     lengthening: int
     """Letters gained, less letters lost. Spaces are not letters."""
+    new_breaks: int
+    """Word breaks gained, less those lost."""
     new_letters: int
     unheard_letters: int
     """New letters of which the frames show no sign."""
     row_stability: float
+    row_words: int
+    """How many words the row has, as it was recognised."""
     commitment: float
     uncertainty: float
     transition_pressure: float

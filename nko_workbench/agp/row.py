@@ -133,6 +133,8 @@ class Asr(Record):
     edits: int | None = None
     reference_chars: int | None = None
     posteriors: StoredPosteriors | None = None
+    other_language: Unit | None = None
+    """The estimated chance that the speech is not in the model's language. None where that was not measured."""
     second_opinion: str | None = None
     """What a second recogniser wrote, kept so that replay needs no audio."""
 

@@ -19,7 +19,14 @@ from nko_workbench.prior.ngrams import EDGE, SPACE, STEPS_A_NAT
 from nko_workbench.prior.prior import LINE_EDGE, Automaton, Prior, advance, continuations, settled
 
 # %% ../../nbs/evidence/search.ipynb #59f92f71
-RANGES = {"sound": (0.2, 2), "prior": (0.1, 2), "letter": (-2, 4), "space": (-2, 4), "missed": (-12, -3)}
+RANGES = {
+    "sound": (0.2, 2),
+    "prior": (0.1, 2),
+    "letter": (-2, 4),
+    "space": (-2, 4),
+    "missed": (-12, -3),
+    "pause": (0, 50),
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,8 @@ class Weights:
     space: float = 1.0
     missed: float = -7.0
     """The log-probability of a letter of which a frame shows no sign."""
+    pause: float = 0.0
+    """Nats against a word's going on, for each second of silence beyond what a word can hold."""
 
     def __post_init__(self) -> None:
         for name, (least, most) in RANGES.items():
@@ -52,6 +61,7 @@ class Softened:
 
 
 _SILENT = np.log(0.98)
+_PAUSE_SECONDS = 0.6  # The longest silence that one word can hold.
 
 
 def soften(posteriors: Posteriors, weights: Weights) -> Softened:
@@ -63,7 +73,11 @@ def soften(posteriors: Posteriors, weights: Weights) -> Softened:
     kept = np.maximum.reduceat(log_probs, frames)
     flat = np.exp(kept.astype(np.float64) * weights.sound)
     flat /= flat.sum(axis=1, keepdims=True)
-    best = kept.argmax(axis=1)
+    best, space = kept.argmax(axis=1), symbol_indices(posteriors.alphabet)[" "]
+    quiet = flat[:, blank] + flat[:, space]
+    beyond = np.diff(frames, append=len(log_probs)) * posteriors.frame_seconds - _PAUSE_SECONDS
+    flat[:, blank] *= (going_on := np.exp(-weights.pause * beyond.clip(0)))
+    flat[:, space] += (1 - going_on) * quiet
     tight = np.flatnonzero((best[1:] != best[:-1]) & (best[1:] != blank) & (best[:-1] != blank)) + 1
     slots = np.sqrt(flat[tight - 1] * flat[tight])
     for neighbour in (tight - 1, tight):

@@ -101,6 +101,8 @@ def _most_useful(points: Sequence[Point]) -> Point | None:
 CALIBRATION_FILE = "calibration.json"
 CALIBRATION_FORMAT = 1
 DEFAULT_RISK = 0.1
+# Even odds at half a nat above the usual misfit, or at two nats for a row of ten letters.
+_OTHER_LANGUAGE, _ENOUGH_LETTERS = Logistic(bias=-12.6, weights={"excess": 1.3}), 40
 
 
 def fingerprint(posteriors: StoredPosteriors) -> str:
@@ -130,6 +132,8 @@ class Calibration(Record):
     rescoring: tuple[float, float, float, float, float] = DEFAULT_RESCORING
     states: Thresholds = Thresholds()
     confidence: Logistic = Logistic(weights={"agreement": 1.0})
+    usual_misfit: float | None = None
+    """The misfit of speech in the model's language. Without it, no other language is noticed."""
     regression: Logistic | None = None
     curve: tuple[Point, ...] = ()
     fingerprints: str = ""
@@ -150,6 +154,13 @@ class Calibration(Record):
     def save(self, path: Path) -> None:
         """Write it as JSON."""
         write_text(path, self.model_dump_json(indent=1) + "\n")
+
+    def other_language(self, misfit: float, letters: int) -> float | None:
+        """The chance that a row is in another language. A short one must fit far worse than a long one."""
+        if self.usual_misfit is None:
+            return None
+        weight = math.sqrt(min(letters + 1, _ENOUGH_LETTERS))
+        return round(_OTHER_LANGUAGE({"excess": weight * (misfit - self.usual_misfit + 1)}), 3)
 
     def point(self, risk: float) -> Point | None:
         """The threshold for this risk budget, or None if none keeps it."""

@@ -34,7 +34,7 @@ from nko_workbench.agp.policy import Evidence
 from nko_workbench.agp.row import Correction, Row
 from nko_workbench.agp.states import Thresholds
 from nko_workbench.evidence.readings import Readings
-from nko_workbench.evidence.scalars import Measures, measure
+from nko_workbench.evidence.scalars import Measures, measure, misfit
 from nko_workbench.evidence.search import Weights
 from nko_workbench.scoring import edit_distance, matched
 from nko_workbench.splits import deal
@@ -42,6 +42,7 @@ from nko_workbench.splits import deal
 # %% ../../../nbs/agp/calibration/fitting.ipynb #76fda121
 _log = logging.getLogger(__name__)
 _LEAST_EXAMPLES = 20
+_LEAST_USUAL_MISFIT = 1.45  # A calibration on easy speech must not make all harder speech look foreign.
 
 
 def lowest_threshold(
@@ -237,7 +238,11 @@ def calibrate(
             words.append((own, readings.knows(word), right))
             features.append(word_features(own, word, readings.knows(word), stability))
     confidence = fit_logistic(features, [right for *_, right in words], calibration.confidence)
-    calibration = calibration.model_copy(update={"states": fit_states(words), "confidence": confidence})
+    calibration = calibration.replace(states=fit_states(words), confidence=confidence)
+    if heard and analyser.prior.words and not analyser.judge:
+        misfits = [misfit(readings, row_stability(measures)) for _, readings, measures in heard]
+        usual = np.average(misfits, weights=[len(case.reference) for case, _, _ in heard])
+        calibration = calibration.replace(usual_misfit=round(max(float(usual), _LEAST_USUAL_MISFIT), 2))
     analyser, host = analyser.calibrated(calibration), Host(plugins, analyser.settings)
     trials = [_trial(case, readings, analyser, host) for case, readings, _ in heard]
     judged = analyser.judge is not None

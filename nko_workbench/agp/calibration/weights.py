@@ -26,6 +26,7 @@ from nko_workbench.scoring import edit_distance
 
 # %% ../../../nbs/agp/calibration/weights.ipynb #ff27e2ca
 _SEARCH_CHARACTERS = 6_000
+_PAUSE = 15.0  # Not fitted: few calibration sets have a long pause within a row.
 _STEPS = {"sound": 0.1, "prior": 0.1, "letter": 0.3, "space": 0.3, "missed": 1.0}
 
 
@@ -74,7 +75,7 @@ def fit_search(cases: Sequence[Case], analyser: Analyser) -> Weights:
         {"letter": 1},
         {"space": 1},
     ]
-    best = Weights()
+    best = Weights(pause=_PAUSE)
     for _ in range(3):
         for move in moves:
             for sign in (1, -1):
