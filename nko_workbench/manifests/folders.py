@@ -36,8 +36,9 @@ def _names_recordings(path: Path) -> bool:
 def _listing_files(folder: Path, names: Collection[str]) -> list[str]:
     if "manifest.jsonl" in names and "basis" in _headings(folder / "manifest.jsonl"):
         return ["manifest.jsonl"]
-    if "wav.scp" in names:
-        return ["wav.scp"]
+    for name in ("wav.scp", "metadata.parquet"):
+        if name in names:
+            return [name]
     for name in ("metadata.jsonl", "metadata.csv"):
         if name in names and heading_of("text", headings := _headings(folder / name)):
             return [name] if heading_of("audio_filepath", headings) else []
@@ -63,9 +64,10 @@ def visible_files(folder: Path) -> list[Path]:
 
 
 def data_sets_among(files: Iterable[Path]) -> list[Path]:
-    """Of all the files in a folder and below it, those that list the clips of a data set."""
-    return [
-        group[0].parent / name
-        for group in grouped(files, lambda path: path.parent)
-        for name in _listing_files(group[0].parent, {path.name for path in group})
-    ]
+    """Of the files under a folder, those that list a data set's clips. An export's manifest lists all."""
+    found: list[Path] = []
+    for group in sorted(grouped(files, lambda path: path.parent), key=lambda group: group[0].parent):
+        folder = group[0].parent
+        if not any(each.name == "manifest.jsonl" and each.parent in folder.parents for each in found):
+            found += (folder / name for name in _listing_files(folder, {path.name for path in group}))
+    return found

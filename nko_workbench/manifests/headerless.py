@@ -13,7 +13,7 @@ from nko_workbench.files import read_text
 from nko_workbench.manifests.listing import Line, Listing, split_named_by
 
 # %% ../../nbs/manifests/headerless.ipynb #a3f1b363
-_FLEURS = re.compile(r"(\d+)\t([^\t]+\.wav)\t([^\t]*)\t(?:.*\t)?\d+\t(\w+)\s*")
+_FLEURS = re.compile(r"([^\t]*)\t([^\t]+\.wav) *\t([^\t]*)\t[^\t]*\t(?:[^\t]*\t)?[^\t]*\t([^\t]*)\s*")
 
 
 def _fleurs(path: Path, lines: list[tuple[int, str]]) -> Listing:
@@ -22,9 +22,8 @@ def _fleurs(path: Path, lines: list[tuple[int, str]]) -> Listing:
         shared["language"] = folder
     for number, line in lines:
         if cells := _FLEURS.fullmatch(line):
-            fields = dict(
-                zip(("sentence_id", "audio_filepath", "text", "gender"), cells.groups(), strict=True)
-            )
+            values = (cell.strip() or None for cell in cells.groups())
+            fields = dict(zip(("sentence_id", "audio_filepath", "text", "gender"), values, strict=True))
             listing.lines.append(Line(number, shared | fields))
         else:
             listing.problems.append((number, "not the seven cells of a line of FLEURS"))

@@ -18,7 +18,7 @@ from typing import Any
 from nko_workbench.errors import UserError
 from nko_workbench.files import read_text, user_path, write_text
 from nko_workbench.manifests.clip import Clip
-from nko_workbench.manifests.columns import named_columns, read_columns
+from nko_workbench.manifests.columns import named_columns, read_columns, read_parquet
 from nko_workbench.manifests.folders import data_sets_among, visible_files
 from nko_workbench.manifests.headerless import read_headerless
 from nko_workbench.manifests.kaldi import KALDI_FILES, read_kaldi
@@ -33,7 +33,7 @@ from nko_workbench.tables import parse_number, read_json_objects, refuse_lines
 
 # %% ../../nbs/manifests/reading.ipynb #c0308e7a
 _TABLE_SUFFIXES = {".csv", ".tsv", ".txt"}
-MANIFEST_SUFFIXES = {".jsonl", ".json", ".ndjson", ".manifest", ".csv", ".tsv"}
+MANIFEST_SUFFIXES = {".jsonl", ".json", ".ndjson", ".manifest", ".csv", ".tsv", ".parquet"}
 _log = logging.getLogger(__name__)
 
 
@@ -49,11 +49,14 @@ def is_manifest(path: Path) -> bool:
 def _listing(path: Path) -> Listing:
     if _is_kaldi(path):
         return read_kaldi(path.parent)
+    if path.suffix.lower() == ".parquet":
+        return read_parquet(path)
     if Path(path.name.removesuffix(".gz")).suffix.lower() in _TABLE_SUFFIXES:
         if found := read_columns(path) or read_headerless(path):
             return found
         raise UserError(
-            f"{path} has no header line with a column of recordings: audio_filepath, path or file_name."
+            f"{path} has no header line with a column of recordings (audio_filepath, path or file_name), "
+            "and its first line is not in the layout of LJSpeech or FLEURS."
         )
     listing = Listing(path)
     records = read_json_objects(path, listing.problems)

@@ -15,6 +15,8 @@ from nko_workbench.corpus.review import edit, exclude, reviewed_clips
 from nko_workbench.corpus.splits import SPLITS, Item, assign_splits
 from nko_workbench.corpus.store import Recording
 from nko_workbench.errors import UserError
+from nko_workbench.evidence.posteriors import NKO_ALPHABET
+from nko_workbench.evidence.spelling import as_spoken
 from nko_workbench.manifests import expand_inputs, read_manifest
 
 TYPED = 'ߖߌ߫ | "ߛߏ߫" <'
@@ -61,6 +63,30 @@ def test_reviewed_rows_make_a_manifest_for_adaptation(filled, tmp_path):
     assert [clip.text for clip in read_manifest(tmp_path / "out/manifest.jsonl")] == [
         filled.row("raw0").final.text
     ]
+
+
+@pytest.mark.parametrize(
+    ("layout", "indexes", "episode"),
+    [
+        ("nemo", "[tv]*.jsonl", None),
+        ("huggingface", "*/metadata.jsonl", None),
+        ("huggingface", "*/metadata.parquet", "2024-05-0{}"),
+        ("ljspeech", "metadata.csv", None),
+        ("ljspeech", "[tv]*.csv", None),
+    ],
+)
+def test_an_export_reads_back_whole(corpus, tmp_path, layout, indexes, episode):
+    texts = {"train": "Bamakɔ ka bon", "validation": "mɔgɔ 25 nana", "test": '"I ni ce," a ko.'}
+    for at, (split, text) in enumerate(texts.items(), 1):
+        put(corpus, f"{split}.wav", [marked(split, split, episode=episode and episode.format(at))])
+        edit(corpus, split, text)
+    write_dataset(corpus, layout, folder := tmp_path / "out")
+    said = sorted((name, corpus.row(name).final.text, 2) for name in texts)
+    for inputs in ([folder], [folder / "manifest.jsonl"], folder.glob(indexes)):
+        clips = expand_inputs(inputs)
+        assert sorted((c.id, as_spoken(c.text, NKO_ALPHABET, "bam"), seconds(c.path)) for c in clips) == said
+        assert all(clip.extra.get("split") == clip.id for clip in clips) or indexes == "metadata.csv"
+        assert all(clip.speaker == clip.id for clip in clips) or layout == "ljspeech"
 
 
 def loaded(folder):
