@@ -44,7 +44,7 @@ def _code_switch_risk(row: Row) -> float:
     runs = groupby(row.spans, lambda span: span.state == "novelty")
     longest_run = max((len(list(run)) for novel, run in runs if novel), default=0)
     foreign = len(_FOREIGN_WORDS.findall(plain_latin(row.asr.second_opinion or "")))
-    return min(1.0, max(0.2 * (longest_run - 1), 0.3 * foreign, 0.0))
+    return min(1.0, max(0.2 * (longest_run - 1), 0.3 * foreign, row.asr.other_language or 0.0))
 
 
 def _text_evidence(row: Row) -> dict[str, float]:

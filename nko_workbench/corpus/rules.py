@@ -88,6 +88,8 @@ def _doubts_about_speech(row: Row, settings: Settings) -> Iterator[str]:
 
 def _doubts_about_text(row: Row, settings: Settings) -> Iterator[str]:
     pace, long = row.deployment.evidence["letters_per_second"], row.identity.end - row.identity.start >= 3
+    if (row.asr.other_language or 0) > settings.gates.max_code_switch_risk:
+        yield Message("unfit.other_language")
     if _over(row, settings, "repetition"):
         yield Message("unfit.loop")
     if _over(row, settings, "letters_per_second"):
