@@ -15,8 +15,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 run: setup
-	@$(BIN)/nko transcribe --trace -- "$$AUDIO"
+	@$(BIN)/nko transcribe --trace $(if $(MODEL),--model "$$MODEL") -- "$$AUDIO"
 run: export AUDIO := $(AUDIO)
+run: export MODEL := $(MODEL)
 
 lint: setup
 	$(BIN)/ruff check .

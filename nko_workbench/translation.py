@@ -10,7 +10,6 @@ import logging
 import re
 import threading
 from collections.abc import Collection
-from pathlib import Path
 
 from nko_workbench.acoustic.hub import model_files
 from nko_workbench.agp.row import Row
@@ -57,10 +56,8 @@ class Translator:
             if not config.is_encoder_decoder:
                 raise ValueError("it is not a sequence-to-sequence model")
             self._tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-            # Where a hub model has only pickled weights, as NLLB does, this takes the hub's converted copy.
-            weights = folder if Path(name).is_dir() or any(folder.glob("*.safetensors")) else name
             self._model = AutoModelForSeq2SeqLM.from_pretrained(
-                weights, use_safetensors=True, trust_remote_code=False
+                folder, use_safetensors=True, local_files_only=True, trust_remote_code=False
             )
         except (OSError, ValueError) as error:
             raise UserError(f"Cannot translate with {name}: {str(error).splitlines()[0]}") from None

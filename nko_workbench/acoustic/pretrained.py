@@ -82,6 +82,17 @@ def _alphabet(tokenizer: transformers.PreTrainedTokenizerBase, classes: int, bla
     return Alphabet(tuple(symbols), blank, "nko" if has_nko("".join(symbols)) else "latin")
 
 
+def _vocabularies(folder: Path) -> list[str]:
+    vocabulary = read_json(folder / "vocab.json") if (folder / "vocab.json").exists() else {}
+    return [language for language, tokens in vocabulary.items() if isinstance(tokens, dict)]
+
+
+def _saved_language(folder: Path, languages: list[str]) -> str | None:
+    """The language whose adapter `save_pretrained` has put among the model's own weights."""
+    named = read_json(folder / "tokenizer_config.json").get("target_lang")
+    return named if named in languages else languages[0] if len(languages) == 1 else None
+
+
 class PretrainedCtc:
     """A Hugging Face CTC model, such as wav2vec 2.0 or MMS, as a `Recogniser`."""
 
@@ -90,18 +101,25 @@ class PretrainedCtc:
     def __init__(self, name: str, settings: Settings) -> None:
         folder = model_files(name)
         self.folder: Path | None = folder
-        self._device, adapter = chosen_device(settings), {}
+        self._device, adapter, tokens = chosen_device(settings), {}, {}
         with _loading(name):
             self.language = _language(folder, settings)
-            if read_json(folder / "config.json").get("adapter_attn_dim"):
-                vocabulary = read_json(folder / "vocab.json")
-                if all(isinstance(tokens, dict) for tokens in vocabulary.values()):
-                    if self.language not in vocabulary:
-                        raise UserError(f"{name} has no adapter for {self.language}. Set model.language.")
+            if languages := _vocabularies(folder):
+                file = f"adapter.{self.language}.safetensors"
+                folder = model_files(name, also=[file]) if self.language in languages else folder
+                saved_as = _saved_language(folder, languages)
+                guessed = settings.model.language == "auto" and self.language not in languages
+                if self.language in languages and (folder / file).exists():
                     adapter = {"target_lang": self.language}
-                    folder = model_files(name, also=[f"adapter.{self.language}.safetensors"])
+                elif saved_as and (saved_as == self.language or guessed):
+                    tokens, self.language = (
+                        {"target_lang": saved_as},
+                        _THREE_LETTER_CODES.get(saved_as, saved_as),
+                    )
+                else:
+                    raise UserError(f"{name} has no adapter for {self.language}. Set model.language.")
             self._features = transformers.AutoFeatureExtractor.from_pretrained(folder, **_DATA_ONLY)
-            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **adapter, **_DATA_ONLY)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **adapter, **tokens, **_DATA_ONLY)
             self._network, report = transformers.AutoModelForCTC.from_pretrained(
                 folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **_DATA_ONLY
             )

@@ -86,6 +86,12 @@ def load_recogniser(name: str, settings: Settings) -> Recogniser:
         return Model.load(folder, settings)
     if config.get("is_encoder_decoder"):
         raise UserError(f"{name} is not a CTC model. It can serve as a second opinion, but not as --model.")
+    kinds = config.get("architectures")
+    if isinstance(kinds, list) and kinds and not any("CTC" in str(kind).upper() for kind in kinds):
+        raise UserError(
+            f"{name} is a bare encoder or another kind of model ({kinds[0]}), with no trained CTC output layer. "
+            "Use `--model accurate`, which is built on w2v-BERT, or make a recogniser with `nko train --preset`."
+        )
     from nko_workbench.acoustic.pretrained import PretrainedCtc  # transformers takes seconds to import.
 
     return PretrainedCtc(name, settings)

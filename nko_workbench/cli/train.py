@@ -6,6 +6,7 @@
 __all__ = ["app", "MaxHours", "TuneEncoder", "train", "adapt", "build_starter"]
 
 # %% ../../nbs/cli/train.ipynb #7ab43067
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -63,7 +64,7 @@ def train(
         int | None, typer.Option(min=1, help="The most to train for. Default: training.epochs.")
     ] = None,
     max_hours: Annotated[
-        float | None, typer.Option(min=0, help="Stream at most this much of each split.")
+        float | None, typer.Option(min=0, help="Stream a sample of this many hours from each split.")
     ] = None,
     scheduler: options.Scheduler = None,
     settings_file: options.SettingsFile = None,
@@ -131,9 +132,24 @@ def build_starter(
     data: Annotated[Path, typer.Argument(help="A folder laid out as data_manifests/ describes.")],
     voices: Annotated[Path, typer.Option(help="The voices folder of the kokoro-js package.")],
     output: _FolderOption,
+    model: Annotated[str, typer.Option(help="Which to build: starter or accurate.")] = "starter",
+    teacher: Annotated[
+        str | None,
+        typer.Option(help="The model whose features it imitates. Default for the starter: accurate."),
+    ] = None,
+    scale: Annotated[
+        float, typer.Option(min=0.001, max=1, help="The share of the speech and the steps, for a trial.")
+    ] = 1.0,
     settings_file: options.SettingsFile = None,
 ) -> None:
-    """Rebuild the starter model. Run the same command again to resume."""
-    from nko_workbench.recipes import starter
+    """Rebuild a shipped model. Run the same command again to resume."""
+    settings = options.load_settings(settings_file, {})
+    refuse_existing(output)
+    require_extra("train", "peft")
+    from nko_workbench.recipes.recipe import Recipe
+    from nko_workbench.recipes.starter import PLANS, build
 
-    print(f"Saved {output}. {starter.build(data, voices, output, options.load_settings(settings_file, {}))}")
+    if (plan := PLANS.get(model)) is None:
+        raise UserError(f"--model is {' or '.join(PLANS)}, not {model!r}.")
+    plan = replace(plan, teacher=teacher or plan.teacher)
+    print(f"Saved {output}. {build(plan, Recipe(data, voices, settings, scale), output)}")

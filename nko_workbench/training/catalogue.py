@@ -16,9 +16,13 @@ __all__ = [
 # %% ../../nbs/training/catalogue.ipynb #079c9a07
 import hashlib
 import logging
+import random
 import tomllib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -102,19 +106,12 @@ def data_set(name: str) -> DataSet:
 FLAC_GIGABYTES_AN_HOUR = 0.07
 
 
-def _streamed(source: DataSet, hub: HubSource, split: str) -> Iterator[dict[str, Any]]:
-    require_extra("train", "datasets")
-    import datasets
-
+@contextmanager
+def _reading(hub: HubSource) -> Iterator[None]:
     try:
-        stream = datasets.load_dataset(
-            hub.repository, hub.config, split=split, revision=source.revision, streaming=True
-        )
-        # Arrow tables hold the audio as it was stored, so nothing tries to decode it with an ffmpeg program.
-        for table in stream.with_format("arrow").iter(32):
-            if missing := {"audio", hub.text_column, hub.speaker_column or "audio"} - set(table.column_names):
-                raise ValueError(f"it has no column {', '.join(missing)}")
-            yield from table.to_pylist()
+        yield
+    except UserError:
+        raise
     except Exception as error:  # datasets and the hub's client have no one type for their failures.
         cause = str(error).strip().partition("\n")[0]
         raise UserError(
@@ -122,48 +119,63 @@ def _streamed(source: DataSet, hub: HubSource, split: str) -> Iterator[dict[str,
         ) from None
 
 
+def _kept(row: dict[str, Any], path: Path, source: DataSet, hub: HubSource) -> Clip | None:
+    clip = Clip(path, f"{path.parent.parent.name}-{path.parent.name}-{path.stem}", row[hub.text_column])
+    try:
+        with replacing(path, backup=False) as draft:
+            draft.write_bytes(row["audio"]["bytes"] or b"")
+            draft.write_bytes(encode_audio(samples := read_audio(draft), "flac"))
+    except UserError:
+        _log.warning("Left out %s: its audio cannot be read.", clip.id)
+        return None
+    speaker = str(row[hub.speaker_column]) if hub.speaker_column else None
+    return replace(clip, duration=len(samples) / SAMPLE_RATE, speaker=speaker, language=source.language)
+
+
+def _piece(stream: Any, number: int, folder: Path, source: DataSet, hub: HubSource) -> list[Clip]:
+    manifest = folder / f"{number:05}-of-{stream.num_shards}.jsonl"
+    if not manifest.exists():
+        clips: list[Clip | None] = []
+        # Arrow tables hold the audio as it was stored, so nothing tries to decode it with an ffmpeg program.
+        for table in stream.shard(stream.num_shards, number).with_format("arrow").iter(32):
+            if missing := {"audio", hub.text_column, hub.speaker_column or "audio"} - set(table.column_names):
+                raise ValueError(f"it has no column {', '.join(missing)}")
+            for row in table.to_pylist():
+                clips.append(_kept(row, folder / f"{number:05}" / f"{len(clips):04}.flac", source, hub))
+        write_manifest(manifest, [clip for clip in clips if clip])
+    return read_manifest(manifest) if manifest.stat().st_size else []
+
+
+def _fetched(source: DataSet, hub: HubSource, folder: Path, max_hours: float | None) -> list[Clip]:
+    require_extra("train", "datasets")
+    import datasets
+
+    split, size = folder.name, min(hub.hours, max_hours or hub.hours) * FLAC_GIGABYTES_AN_HOUR
+    _log.info("Streaming %s (%s). Its audio takes up to %.1f GB in %s.", hub.repository, split, size, folder)
+    stream = datasets.load_dataset(
+        hub.repository, hub.config, split=split, revision=source.revision, streaming=True
+    ).reshard()
+    chance, clips, seconds = random.Random(0), [], 0.0
+    order = chance.sample(range(stream.num_shards), stream.num_shards)
+    pieces = ordered_map(partial(_piece, stream, folder=folder, source=source, hub=hub), order)
+    shown = tqdm(pieces, split, len(order), disable=None, leave=False)
+    for clip in chain.from_iterable(chance.sample(piece, len(piece)) for piece in shown):
+        clips.append(clip)
+        seconds += clip.duration or 0
+        if max_hours and seconds >= max_hours * 3600:
+            break
+    return sorted(clips, key=lambda clip: clip.id)
+
+
 def hub_clips(source: DataSet, split: str, max_hours: float | None = None) -> list[Clip]:
-    """The clips of one split of a data set on the hub. The first call downloads them."""
+    """The clips of one split of a data set on the hub, or a sample of `max_hours`. The first call downloads them."""
     if (hub := source.hub) is None:
         raise UserError(f"{source.title} is not on the hub. Give its manifest instead.")
     identity = hashlib.sha256(f"{hub.model_dump_json()}{source.revision}".encode()).hexdigest()[:8]
     folder = cache_folder("corpora") / f"{Path(hub.repository).name}-{identity}"
-    manifest = folder / f"{split}-{max_hours or 'all'}.jsonl"
+    manifest = folder / (f"{split}-sample-{max_hours}.jsonl" if max_hours else f"{split}-all.jsonl")
     with FileLock(f"{folder}.lock"):  # Of several training processes, only one downloads.
         if not manifest.exists():
-            write_manifest(manifest, _fetched(source, hub, split, folder, max_hours))
+            with _reading(hub):
+                write_manifest(manifest, _fetched(source, hub, folder / split, max_hours))
     return read_manifest(manifest)
-
-
-def _fetched(
-    source: DataSet, hub: HubSource, split: str, folder: Path, max_hours: float | None
-) -> list[Clip]:
-    size = min(hub.hours, max_hours or hub.hours) * FLAC_GIGABYTES_AN_HOUR
-    _log.info(
-        "Streaming %s (%s). All its audio takes up to %.1f GB in %s.", hub.repository, split, size, folder
-    )
-
-    def kept(numbered: tuple[int, dict[str, Any]]) -> Clip | None:
-        number, row = numbered
-        clip = Clip(folder / split / f"{number:06}.flac", f"{split}-{number:06}", row[hub.text_column])
-        try:
-            if not clip.path.exists():
-                with replacing(clip.path, backup=False) as draft:
-                    draft.write_bytes(row["audio"]["bytes"] or b"")
-                    draft.write_bytes(encode_audio(read_audio(draft), "flac"))
-            seconds = len(read_audio(clip.path)) / SAMPLE_RATE
-        except UserError:
-            _log.warning("Left out %s: its audio cannot be read.", clip.id)
-            return None
-        speaker = str(row[hub.speaker_column]) if hub.speaker_column else None
-        return replace(clip, duration=seconds, speaker=speaker, language=source.language)
-
-    clips, hours = [], 0.0
-    fetching = ordered_map(kept, enumerate(_streamed(source, hub, split)))
-    for clip in tqdm(fetching, split, disable=None, leave=False):
-        if clip:
-            clips.append(clip)
-            hours += (clip.duration or 0) / 3600
-        if max_hours and hours >= max_hours:
-            break
-    return clips

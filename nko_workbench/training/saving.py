@@ -7,13 +7,13 @@ __all__ = ["REHEARSAL_FILE", "HISTORY_FILE", "learned_by", "write_history", "for
 
 # %% ../../nbs/training/saving.ipynb #c15bd464
 import logging
+import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from nko_workbench.acoustic.config import ModelConfig
 from nko_workbench.acoustic.hub import SHIPPED_MODELS, model_file, model_folder
 from nko_workbench.acoustic.model import Model
 from nko_workbench.agp.calibration.calibration import CALIBRATION_FILE, Calibration
@@ -38,17 +38,39 @@ _MOST_CALIBRATION_CLIPS = 3000
 _log = logging.getLogger(__name__)
 
 
-def _card(config: ModelConfig, credits: Sequence[str], has_base: bool) -> str:
+def _licence(base: Path | None, credits: Sequence[str]) -> str:
+    """The hub's name for the strictest licence of the model that it started from and of the public data."""
+    card = read_text(base / "README.md") if base and (base / "README.md").exists() else ""
+    found = set(re.findall(r"(?m)^license: *(\S+)", card)[:1])
+    for credit in credits:
+        named = re.search(r"CC BY[-A-Z]* \d\.\d", credit)
+        found.add(named[0].lower().replace(" ", "-") if named else "other")
+    if "cc-by-sa-4.0" in found:
+        found.discard("cc-by-4.0")
+    return found.pop() if len(found) == 1 else "other"
+
+
+def _card(model: Model, credits: Sequence[str], base: Path | None) -> str:
+    config, licence = model.config, _licence(base, credits)
+    encoder = f"`{config.encoder.name}`" + (
+        ", tuned with a LoRA adapter" if model.encoder.adapter else ", frozen"
+    )
+    terms = (
+        "Whoever trained it chooses its licence, within the terms of any data and model named here."
+        if licence == "other"
+        else f"Its licence is {licence.upper().replace('CC-', 'CC ').replace('-4', ' 4')}, from what it was made of."
+    )
     lines = [
-        f"---\nlanguage: {config.language}\npipeline_tag: automatic-speech-recognition\n---\n",
+        f"---\nlanguage: {config.language}\nlicense: {licence}\npipeline_tag: automatic-speech-recognition\n---\n",
         "# A recogniser for nko-workbench\n",
-        f"A CTC head on frozen `{config.encoder.name}` features. Use it with `nko transcribe --model FOLDER`.\n",
+        f"A CTC head on {encoder}. Use it with `nko transcribe --model FOLDER`.\n",
         f"## Accuracy\n\n{config.summary} Other speech may do much worse.\n",
         f"## Data\n\nIt learned from {config.learned_from}.\n",
         *(f"- {credit}" for credit in credits),
+        f"\n## Licence\n\n{terms} Share it only if the people whose recordings it learned from agree.",
     ]
-    if has_base:
-        lines.append("\nIt started from another model, whose credits and licence still apply: see `BASE.md`.")
+    if base:
+        lines.append("It started from another model, whose credits and licence still apply: see `BASE.md`.")
     return "\n".join(lines) + "\n"
 
 
@@ -114,7 +136,8 @@ def publish(
     }
     with replacing(output) as folder:
         config = model.config.with_summary(summary).model_copy(update=origin)
-        Model(config, model.encoder, model.head).save(folder, _card(config, credits, bool(base)))
+        described = Model(config, model.encoder, model.head)
+        described.save(folder, _card(described, credits, base))
         learned = learned_by(model) | {example.fingerprint for example in examples}
         write_text(folder / _LEARNED_FILE, "".join(f"{each}\n" for each in sorted(learned)))
         if history:

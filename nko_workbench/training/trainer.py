@@ -64,6 +64,7 @@ class Schedule:
     upper_share: float = 1.0  # of the learning rate, for all above the first convolution
     adapter_rate: float = 5e-4  # the learning rate of the encoder's adapter, if that is tuned
     last_share: float = 0.1  # of each rate, to which it falls by the end
+    steps: int | None = None  # if set, the rates span this many steps, and training ends after them
     seed: int = 0
 
 
@@ -228,7 +229,11 @@ class Trainer:
         self.learner.train()
         shown = tqdm(own, f"Epoch {epoch + 1}", disable=bool(rank) or None, leave=False)
         for step, (batch, inputs) in enumerate(zip(shown, ordered_map(self._inputs, own), strict=True), 1):
-            yield self._step(batch, inputs, (epoch + step / steps) / self.schedule.epochs)
+            most, taken = self.schedule.steps, self.progress.steps
+            if taken == most:
+                break
+            done = (taken + 1) / most if most else (epoch + step / steps) / self.schedule.epochs
+            yield self._step(batch, inputs, done)
 
     def fit(
         self,
@@ -245,6 +250,8 @@ class Trainer:
             progress.load(checkpoint)
             _log.info("Resuming after epoch %d.", len(progress.history))
         while len(progress.history) < self.schedule.epochs and progress.stalled_for < self.schedule.patience:
+            if progress.steps == self.schedule.steps:
+                break
             if afresh and progress.history:
                 self._take(afresh(len(progress.history)))
             loss = float(np.mean(list(self._losses(len(progress.history)))))

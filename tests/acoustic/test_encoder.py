@@ -1,9 +1,17 @@
 import numpy as np
+import peft
 import pytest
 import torch
-from transformers import WhisperConfig, WhisperFeatureExtractor, WhisperModel
+from transformers import (
+    SeamlessM4TFeatureExtractor,
+    Wav2Vec2BertModel,
+    WhisperConfig,
+    WhisperFeatureExtractor,
+    WhisperModel,
+)
 
 from nko_workbench.acoustic.config import EncoderConfig
+from nko_workbench.acoustic.encoders.adapter import Adapter
 from nko_workbench.acoustic.encoders.encoder import Encoder
 from nko_workbench.acoustic.encoders.whisper import log_mel
 from nko_workbench.acoustic.hub import model_files
@@ -60,3 +68,33 @@ def test_the_shape_of_large_v3(tmp_path):
     assert Encoder(EncoderConfig(name=str(tmp_path), layers=(1,)))(SPEECH[:SAMPLE_RATE]).shape == (60, 1280)
     with pytest.raises(UserError, match="has layers 1 to 1"):
         Encoder(EncoderConfig(name=str(tmp_path), layers=(2,)))
+
+
+@pytest.fixture(scope="module")
+def conformer(small_w2v_bert):
+    return EncoderConfig(name=str(small_w2v_bert), layers=(1, 2), padding_seconds=0)
+
+
+def test_w2v_bert_with_an_adapter_gives_what_transformers_and_peft_give(conformer, tmp_path):
+    samples = SPEECH[: 3 * SAMPLE_RATE]
+    lora = peft.LoraConfig(r=4, lora_alpha=6, target_modules=r"encoder\.layers\.[01]\..*(linear_.|dense)")
+    lora.init_lora_weights = False
+    theirs = peft.get_peft_model(Wav2Vec2BertModel.from_pretrained(conformer.name), lora).eval()
+    theirs.save_pretrained(tmp_path)
+    inputs = SeamlessM4TFeatureExtractor()(levelled(samples), sampling_rate=SAMPLE_RATE, return_tensors="pt")
+    with torch.no_grad():
+        layers = torch.cat(theirs(**inputs, output_hidden_states=True).hidden_states[1:3])
+    wanted, adapter = torch.layer_norm(layers, (64,)).mean(0).numpy(), Adapter.read(tmp_path)
+    np.testing.assert_allclose(Encoder(conformer, int8=False, adapter=adapter)(samples), wanted, atol=2e-3)
+    assert np.std(Encoder(conformer, adapter=adapter)(samples) - wanted) < 0.05
+    assert np.std(Encoder(conformer)(samples) - wanted) > 0.1
+    assert np.isfinite(Encoder(conformer)(np.zeros(1, np.float32))).all()
+
+
+def test_padding_in_a_batch_changes_no_clip(conformer):
+    for config in (TINY, conformer):
+        encoder, short = Encoder(config, int8=False), SPEECH[:8160]
+        mels = [torch.from_numpy(encoder.spectrogram(clip).copy()) for clip in (short, SPEECH[:24_000])]
+        padded = torch.nn.utils.rnn.pad_sequence(mels, batch_first=True)
+        alone, batch = encoder(short), encoder.module()(padded, torch.tensor([len(mel) for mel in mels]))
+        np.testing.assert_allclose(batch[0, : len(alone)], alone, atol=1e-3)

@@ -134,3 +134,29 @@ def test_a_model_with_no_output_layer_is_refused(mms):
     transformers.Wav2Vec2Model.from_pretrained(mms, adapter_attn_dim=None).save_pretrained(mms)
     with pytest.raises(UserError, match="no trained CTC output layer"):
         load_recogniser(str(mms), SETTINGS)
+
+
+def test_an_mms_fine_tune_needs_no_adapter_file(mms, tmp_path):
+    tuned = transformers.Wav2Vec2ForCTC.from_pretrained(mms)
+    tuned.load_adapter("bam")
+    tuned.save_pretrained(folder := tmp_path / "tuned")
+    transformers.AutoProcessor.from_pretrained(mms, target_lang="bam").save_pretrained(folder)
+    assert not list(folder.glob("adapter*"))
+    assert load_recogniser(str(folder), SETTINGS).posteriors(read_audio(EXAMPLE)).greedy() == "ɔ"
+    (mms / "adapter.bam.safetensors").unlink()  # Its own weights are English, and must not pass for Bambara.
+    with pytest.raises(UserError, match="no adapter for bam"):
+        load_recogniser(str(mms), SETTINGS)
+
+
+def test_the_adapter_is_part_of_the_model(folder, workbench):
+    described = json.loads((folder / "adapter_config.json").read_bytes())
+    (folder / "adapter_config.json").write_text(json.dumps(described | {"lora_alpha": 8}))
+    assert (
+        load_recogniser(str(folder), SETTINGS.override({"model.int8": False})).model_id != workbench.model_id
+    )
+    shutil.copy(packaged("assets/accurate/adapter_model.safetensors"), folder)
+    with pytest.raises(UserError, match="does not fit its encoder"):
+        load_recogniser(str(folder), SETTINGS)
+    (folder / "adapter_model.safetensors").unlink()
+    with pytest.raises(UserError, match=r"adapter_model\.safetensors is missing"):
+        load_recogniser(str(folder), SETTINGS)

@@ -21,6 +21,7 @@ from nko_workbench.files import packaged
 from nko_workbench.manifests import read_manifest
 from nko_workbench.script.normal import phonemic
 from nko_workbench.settings import Settings
+from nko_workbench.training import catalogue
 from nko_workbench.training.catalogue import data_set, data_set_names, hub_clips
 from nko_workbench.training.examples import clip_examples
 from nko_workbench.training.features import FeatureCache
@@ -119,7 +120,7 @@ def local_copy(name, columns, spoken, folder):
         features["info"]["features"] |= {column: {"_type": "Value", "dtype": "string"} for column in columns}
         features["info"]["features"]["duration"] = {"_type": "Value", "dtype": "float64"}
         table = pa.Table.from_pylist(rows).replace_schema_metadata({"huggingface": json.dumps(features)})
-        pq.write_table(table, folder / hub.config / f"{split}-00000-of-00001.parquet")
+        pq.write_table(table, folder / hub.config / f"{split}-00000-of-00001.parquet", 2)
     files = [{"split": split, "path": f"{hub.config}/{split}-*"} for split in ("train", "test")]
     card = {"configs": [{"config_name": hub.config, "data_files": files}]}
     (folder / "README.md").write_text(f"---\nconfigs: {json.dumps(card['configs'])}\n---\n")
@@ -144,6 +145,30 @@ def test_a_hub_corpus_streams_into_clips(name, columns, spoken, tmp_path):
     assert len(hub_clips(corpus, "train", max_hours=1e-6)) == 1
 
 
+def test_a_stream_resumes_and_a_limit_takes_a_sample(spoken, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    corpus = data_set(str(local_copy("afvoices", ["text"], spoken, tmp_path / "afvoices")))
+    fetched, keep = [], catalogue._kept
+
+    def until_the_line_drops(row, *rest):
+        if len(fetched) >= limit:
+            raise ConnectionError
+        fetched.append(row["audio"]["path"])
+        return keep(row, *rest)
+
+    monkeypatch.setattr(catalogue, "_kept", until_the_line_drops)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    limit = 13
+    with pytest.raises(UserError, match="goes on from here"):
+        hub_clips(corpus, "train")
+    limit = 21  # Only the piece that was cut short is fetched again.
+    clips = hub_clips(corpus, "train")
+    assert [clip.text for clip in clips] == [f"[noise] {clip.text}" for clip in read_manifest(spoken)[:20]]
+    sample = hub_clips(corpus, "train", max_hours=sum(clip.duration for clip in clips) / 3600 / 3)
+    places = [clips.index(clip) for clip in sample]
+    assert 4 <= len(places) <= 10 and min(places) < 10 < max(places)
+
+
 def test_one_command_trains_on_a_hub_corpus_with_two_processes(spoken, tmp_path):
     corpus = local_copy("afvoices", ["text", "label-v1", "label-v2"], spoken, tmp_path / "afvoices")
     launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--no-python"]
@@ -154,6 +179,7 @@ def test_one_command_trains_on_a_hub_corpus_with_two_processes(spoken, tmp_path)
         corpus,
         "--preset=tiny",
         "--latin",
+        "--tune-encoder",
         "--epochs=2",
     ]
     result = subprocess.run(
@@ -166,7 +192,8 @@ def test_one_command_trains_on_a_hub_corpus_with_two_processes(spoken, tmp_path)
     assert result.returncode == 0, result.stderr
     assert "on 2 processes" in result.stderr
     assert result.stdout.count("on 4 test clips") == 1
-    assert "RobotsMali" in (tmp_path / "model/README.md").read_text(encoding="utf-8")
+    card = (tmp_path / "model/README.md").read_text(encoding="utf-8")
+    assert "RobotsMali" in card and "license: cc-by-4.0" in card and "licence is CC BY 4.0" in card
     assert "ɛ" in json.loads((tmp_path / "model/config.json").read_bytes())["symbols"]
 
 

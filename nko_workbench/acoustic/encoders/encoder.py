@@ -8,7 +8,9 @@ __all__ = ["MAX_CLIP_SECONDS", "Encoder"]
 # %% ../../../nbs/acoustic/encoders/encoder.ipynb #d2b6c09d
 import hashlib
 import logging
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,10 +20,10 @@ from filelock import FileLock
 
 from nko_workbench.acoustic.config import ENCODER_FRAME_SECONDS, EncoderConfig
 from nko_workbench.acoustic.encoders.adapter import Adapter
+from nko_workbench.acoustic.encoders.download import encoder_folder, encoder_weights
 from nko_workbench.acoustic.encoders.family import WINDOW, Family, Features
 from nko_workbench.acoustic.encoders.w2v_bert import W2vBert
 from nko_workbench.acoustic.encoders.whisper import Whisper
-from nko_workbench.acoustic.hub import model_files
 from nko_workbench.audio.reading import SAMPLE_RATE, Samples
 from nko_workbench.audio.segments import levelled, open_network
 from nko_workbench.errors import UserError
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
 MAX_CLIP_SECONDS = 30  # Whisper has no positions beyond this.
 _FAMILIES: dict[str, type[Family]] = {"whisper": Whisper, "wav2vec2-bert": W2vBert}
 _CONVERSION = 2  # Raise it when a change to the export must replace the files that users have.
+_KEPT_DAYS = 30
 _log = logging.getLogger(__name__)
 
 
@@ -48,6 +51,14 @@ def _family(config: EncoderConfig, folder: Path) -> Family:
     return family
 
 
+def _forget_unused(folder: Path) -> None:
+    """Each tuned model has a conversion of its own, so they would pile up."""
+    for file in folder.glob("*.onnx"):
+        with suppress(FileNotFoundError):
+            if file.stat().st_mtime < time.time() - _KEPT_DAYS * 86_400:
+                file.unlink()
+
+
 class Encoder:
     """A pretrained encoder, with an `adapter` merged in. Call it on samples to get features.
 
@@ -60,13 +71,12 @@ class Encoder:
         self, config: EncoderConfig, device: str = "cpu", int8: bool = True, adapter: Adapter | None = None
     ) -> None:
         self.config, self.device, self.int8, self.adapter = config, device, int8 and device == "cpu", adapter
-        self._folder = model_files(config.name, config.revision)
+        self._folder = encoder_folder(config)
         self.family = _family(config, self._folder)
         self.width = self.family.width
-        self._files = sorted(self._folder.glob("model*.safetensors"))
         origin = self._folder.name
         if Path(config.name).is_dir():
-            origin = repr([(str(file.resolve()), file.stat().st_mtime) for file in self._files])
+            origin = repr([(str(file.resolve()), file.stat().st_mtime) for file in self._files()])
         made_of = origin, config.layers, adapter and adapter.id, self.int8 and _CONVERSION
         self._network_id = hashlib.sha256(repr(made_of).encode()).hexdigest()[:16]
         self.id = f"{self._network_id}-{config.padding_seconds:g}"
@@ -93,9 +103,12 @@ class Encoder:
         from nko_workbench.acoustic.encoders.network import Network
 
         network = Network(self.family, self.config.layers)
-        for name, tensor in network.stored(self._files, self.adapter if merged else None):
+        for name, tensor in network.stored(self._files(), self.adapter if merged else None):
             network.put(name, tensor)
         return network
+
+    def _files(self) -> list[Path]:
+        return encoder_weights(self.config, self._folder, self.family.own_name)
 
     def _float_network(self) -> Callable[[Features], Features]:
         import torch
@@ -103,17 +116,23 @@ class Encoder:
         network = self.module().to(self.device)
         return lambda mel: network(torch.from_numpy(mel).to(self.device))[0].cpu().numpy()
 
+    def _convert(self, path: Path) -> None:
+        files = self._files()
+        _log.info("Preparing %s for this machine, once.", self.config.name)
+        from nko_workbench.acoustic.encoders.int8 import export_int8
+        from nko_workbench.acoustic.encoders.network import Network
+
+        network = Network(self.family, self.config.layers)
+        with replacing(path, backup=False) as draft:
+            export_int8(network, network.stored(files, self.adapter), draft)
+
     def _int8_network(self) -> Callable[[Features], Features]:
         path = cache_folder("encoders") / f"{self._network_id}.onnx"
         with FileLock(path.with_suffix(".lock")):  # Of two first runs, one converts and the other waits.
             if not path.exists():
-                from nko_workbench.acoustic.encoders.int8 import export_int8
-                from nko_workbench.acoustic.encoders.network import Network
-
-                _log.info("Preparing %s for this machine, once.", self.config.name)
-                network = Network(self.family, self.config.layers)
-                with replacing(path) as draft:
-                    export_int8(network, network.stored(self._files, self.adapter), draft)
+                self._convert(path)
+                _forget_unused(path.parent)
+            path.touch()
         session = open_network(path, varied_lengths=True)
         return lambda mel: session.run(None, {"mel": mel})[0][0]
 
