@@ -9,10 +9,9 @@ from pathlib import Path
 from nko_workbench import Workbench
 from nko_workbench.acoustic.hub import SHIPPED_MODELS
 from nko_workbench.agp.accounting import evaluate
-from nko_workbench.agp.hypothesis import posteriors_of
 from nko_workbench.manifests import read_manifest
 from nko_workbench.training.examples import clip_examples
-from nko_workbench.training.validation import cer_of, scorable
+from nko_workbench.training.validation import cer_of_texts, scorable
 
 
 def main(data, names):
@@ -25,7 +24,8 @@ def main(data, names):
             f"{name}, Bambara words: {rates.cer_before.value:.1%} raw, {rates.cer_after.value:.1%} after AGP"
         )
         rows = {row.identity.row_id: row for row in workbench.transcribe(radio)}
-        cer = cer_of((each, posteriors_of(rows[each.id])) for each in scorable(clip_examples(radio)))
+        texts = ((each, rows[each.id].asr.hypothesis) for each in scorable(clip_examples(radio)))
+        cer = cer_of_texts(texts, workbench.recogniser.alphabet)
         print(f"{name}, Swahili radio: {cer:.1%} raw, without word breaks", flush=True)
 
 

@@ -45,7 +45,8 @@ SettingsFile = Annotated[
     Path | None, typer.Option("--settings", help="An INI file whose keys override the defaults.")
 ]
 Model = Annotated[
-    str | None, typer.Option("--model", help="A model folder or a Hugging Face name. Default: the starter.")
+    str | None,
+    typer.Option("--model", help="starter (the default), accurate, a folder or a Hugging Face name."),
 ]
 Output = Annotated[
     Path | None,
