@@ -14,6 +14,7 @@ from itertools import chain, filterfalse
 
 from nko_workbench.messages import Message
 from nko_workbench.script.bridge import in_bambara_spelling, kept_pieces
+from nko_workbench.script.direction import strip_direction
 from nko_workbench.script.letters import ACCENTS, ACUTE, CARON, GRAVE, LETTERS, MARKS, TWO_DOTS
 from nko_workbench.script.words.loans import loans_in, respell_loans
 
@@ -26,7 +27,7 @@ _OTHER_TONE = re.compile(f"[{ACUTE}{GRAVE}{CARON}](?<![eo]{GRAVE})(?<!e{ACUTE})"
 
 
 def _decomposed(tokens: Iterable[str]) -> str:
-    return unicodedata.normalize("NFD", "\n".join(tokens).lower())
+    return unicodedata.normalize("NFD", strip_direction("\n".join(tokens)).lower())
 
 
 def _lines_with(pattern: re.Pattern[str], text: str) -> set[str]:

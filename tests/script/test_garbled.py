@@ -1,8 +1,13 @@
 """Typed text that a program has spoiled is refused with the cause, and sound text never is."""
 
+import time
+
 import pytest
 
+from nko_workbench import UserError, to_latin, to_nko
 from nko_workbench.script.garbled import garbled, garbled_lines
+from nko_workbench.script.normal import phonemic
+from nko_workbench.script.transliteration import Transliteration
 
 SOUND = ["bɔnbɔn", "dɛmɛ", "an bɛ taa", "ɲɔgɔn", "ߒߞߏ ߞߊ߲", "Mɔgɔ", "dɔɔnin", "sabɔ"]
 
@@ -48,5 +53,13 @@ def test_one_slip_in_a_long_file_passes_and_one_lost_word_does_not():
     assert [number for number, _ in garbled_lines(enumerate(lines, 1))] == [52]
 
 
-def test_a_pile_of_marks_is_named():
-    assert "combining marks" in garbled("a" + "\u0301\u0323" * 50_000)
+@pytest.mark.parametrize(
+    "pile", ["a" + "\u0301\u0323" * 50_000, "ߊ" + "\u07eb\u07f2" * 50_000], ids=["Latin", "N'Ko"]
+)
+@pytest.mark.parametrize("convert", [to_nko, to_latin, phonemic, Transliteration().convert])
+def test_a_pile_of_marks_is_refused_at_once(convert, pile):
+    began = time.process_time()
+    assert "combining marks" in garbled(pile)
+    with pytest.raises(UserError, match="combining marks"):
+        convert(pile)
+    assert time.process_time() - began < 1
