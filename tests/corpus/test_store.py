@@ -126,7 +126,7 @@ def test_other_thresholds_and_plugins_give_their_results_and_write_nothing(corpu
 class NoWaterToLearn:
     @hookimpl
     def register_deployment_gates(self, register):
-        register(DeploymentGate("dry", "training", lambda row, _: ["wet"] * ("ji" in row.final.latin)))
+        register(DeploymentGate("dry", "training", lambda row, _: ["noise"] * ("ji" in row.final.latin)))
 
 
 def test_a_missing_gate_stays_shut_until_it_is_back_or_forgotten(corpus, caplog):
@@ -139,7 +139,7 @@ def test_a_missing_gate_stays_shut_until_it_is_back_or_forgotten(corpus, caplog)
     assert trained_on() == "bc" and "dry is not installed" in caplog.text
     without = Corpus(corpus.path, corpus.settings.override({"gates.max_noise_risk": 0.7}))
     without.save_decisions()
-    assert trained_on() == "bc" and "training: wet" in without.row("a").deployment.exclusion_reasons
+    assert trained_on() == "bc" and "training: noise" in without.row("a").deployment.exclusion_reasons
     exclude(without, "a"), accept(without, "a"), edit(without, "b", "muso nana bi")
     assert (trained_on(), without.row("b").deployment.subtitles) == ("c", True)
     assert trained_on(plugins=[NoWaterToLearn()]) == "bc"

@@ -91,7 +91,7 @@ def recordings_where(db: sqlite3.Connection, condition: str, *values: object) ->
 
 # %% ../../../nbs/corpus/store/recordings.ipynb #d1e7918f
 _SHELVED = (
-    "row_id, recording, start, end, machine, review, notes, typed, given_speaker, found_speaker, reasons"
+    "row_id, recording, start, end, machine, review, notes, typed, given_speaker, found_speaker, barred"
 )
 _WORKED_ON = "(review IS NOT NULL OR notes IS NOT NULL)"
 

@@ -43,6 +43,7 @@ _FORMAT_2 = """
 ALTER TABLE recordings ADD labels TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE rows ADD reviewer TEXT;
 ALTER TABLE rows ADD notes TEXT;
+ALTER TABLE rows ADD barred TEXT;
 ALTER TABLE rows ADD typed INTEGER NOT NULL DEFAULT 0;
 DROP INDEX reviews;
 DROP INDEX by_recording;
@@ -54,7 +55,7 @@ CREATE TABLE voices (label TEXT PRIMARY KEY, total BLOB NOT NULL, count INTEGER 
 CREATE TABLE names (label TEXT PRIMARY KEY, name TEXT NOT NULL);
 CREATE TABLE shelf (
     row_id TEXT PRIMARY KEY, recording, start, end, machine, review, notes, typed, given_speaker, found_speaker,
-    reasons, voice, fingerprint);
+    barred, voice, fingerprint);
 UPDATE recordings SET labels = coalesce((
     SELECT json_object('speaker', given_speaker, 'extra', json(json_extract(body, '$.provenance.metadata')))
     FROM rows JOIN events ON events.id = machine WHERE recording = key LIMIT 1), '{}');

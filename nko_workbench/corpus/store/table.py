@@ -16,7 +16,7 @@ from typing import Any
 
 from nko_workbench.agp.row import Final, Note, Review, Row
 from nko_workbench.corpus.rules import USES, audio_faults, has_several_voices, review_priority
-from nko_workbench.corpus.store.criteria import Criteria
+from nko_workbench.corpus.store.criteria import Criteria, bars_among, bars_of
 from nko_workbench.corpus.store.search_index import fold, set_terms
 
 
@@ -52,8 +52,8 @@ class Entry:
 
 # %% ../../../nbs/corpus/store/table.ipynb #307b80fb
 _CURRENT = """
-SELECT rows.id, rows.row_id, machine.body, review, review.body, recording, source, duplicate_of, reasons, notes,
-    coalesce(name, given_speaker, found_speaker)
+SELECT rows.id, rows.row_id, machine.body, review, review.body, recording, source, duplicate_of, reasons, barred,
+    notes, coalesce(name, given_speaker, found_speaker)
 FROM rows JOIN recordings ON key = recording JOIN events machine ON machine.id = rows.machine
 LEFT JOIN events review ON review.id = rows.review LEFT JOIN names ON label = coalesce(given_speaker, found_speaker)"""
 
@@ -82,7 +82,7 @@ class RowTable:
         return [self._assemble(found[position]) for position in positions if position in found]
 
     def _assemble(self, stored: Sequence[Any]) -> Row:
-        row_id, machine, event, decided, recording, source, original, reasons, notes, speaker = stored
+        row_id, machine, event, decided, recording, source, original, reasons, barred, notes, speaker = stored
         row, person = Row.model_validate_json(machine), json.loads(decided or "{}")
         final = Final.model_validate(person["final"]) if person.get("final") else row.final
         state = digest(row.identity.start, row.identity.end, event)
@@ -92,7 +92,8 @@ class RowTable:
             notes=tuple(map(Note.model_validate, json.loads(notes or "[]"))),
             version=f"v{digest(recording)}-{state}-{digest(final.written, final.latin)}",
         )
-        earlier = row.deployment.replace(duplicate_of=original, exclusion_reasons=json.loads(reasons or "[]"))
+        bars = json.loads(barred) if barred else bars_among(json.loads(reasons or "[]"))
+        earlier = row.deployment.replace(duplicate_of=original, exclusion_reasons=bars)
         identity = row.identity.replace(row_id=row_id, source=source)
         row = row.replace(identity=identity, provenance=provenance, final=final, deployment=earlier)
         return self.criteria.checks.apply(row)
@@ -110,8 +111,8 @@ class RowTable:
     def refresh(self, position: int, changed: bool = False) -> Row:
         """Bring a row's uses, place in the queue and search terms up to date. `changed` is for a new event."""
         if changed and (unasked := self.criteria.unasked()):
-            (earlier,) = self.db.execute("SELECT reasons FROM rows WHERE id = ?", (position,)).fetchone()
-            self.update(position, reasons=json.dumps([*json.loads(earlier or "[]"), *unasked]))
+            (earlier,) = self.db.execute("SELECT barred FROM rows WHERE id = ?", (position,)).fetchone()
+            self.update(position, barred=json.dumps([*json.loads(earlier or "[]"), *unasked]))
         (row,), settings = self.at([position]), self.criteria.checks.settings
         self.update(
             position,
@@ -121,6 +122,7 @@ class RowTable:
             cleanliness=row.deployment.speaker_cleanliness,
             stage=row.deployment.stage,
             reasons=json.dumps(row.deployment.exclusion_reasons),
+            barred=json.dumps(bars_of(row)),
             priority=review_priority(row),
             reviewer=row.provenance.review.reviewer if row.provenance.review else None,
         )
