@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 AUDIO ?= nko_workbench/assets/example.opus
 
-.PHONY: setup run test test-install lint notebooks export demo lab paper bench
+.PHONY: setup run test test-install check-pins lint notebooks export demo lab paper bench
 
 setup: $(INSTALLED)
 
@@ -34,6 +34,9 @@ test: lint notebooks
 
 test-install: setup
 	$(BIN)/python scripts/check_install.py
+
+check-pins: setup
+	$(BIN)/python scripts/check_pins.py
 
 export: setup
 	$(BIN)/python scripts/nb.py export

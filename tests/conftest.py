@@ -17,9 +17,9 @@ def shared_data():
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     """Keep the tests' caches apart from the user's, but share the models that take long to fetch and prepare."""
-    from huggingface_hub.constants import HF_HOME
-
     from nko_workbench.files import cache_folder
+
+    from huggingface_hub.constants import HF_HOME
 
     own = tmp_path_factory.mktemp("cache") / "nko-workbench"
     own.mkdir()
@@ -57,6 +57,7 @@ def nko():
 def small_w2v_bert(tmp_path_factory):
     """A folder with w2v-BERT's structure in small, and random weights."""
     import torch
+
     from transformers import Wav2Vec2BertConfig, Wav2Vec2BertModel
 
     torch.manual_seed(0)

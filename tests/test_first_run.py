@@ -1,6 +1,7 @@
 """What a new installation lacks, and what an earlier version saved."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -55,3 +56,12 @@ def test_a_model_folder_of_format_1_keeps_its_id_its_text_and_its_gate():
     assert rows[0].identity.model_id == "eb8a5f02dd5ecddd"
     assert rows[0].provenance.retrieval_sources == ("prior e814eb55b1f4fee6",)
     assert "rows of a sample" in rows[0].provenance.calibration
+
+
+def test_no_notebook_imports_a_library_before_its_telemetry_is_off():
+    root, first = Path(__file__).parents[1], {}
+    for path in (*root.glob("nbs/**/*.ipynb"), *root.glob("paper/*.ipynb")):
+        libraries = "nko_workbench|onnxruntime|silero_vad|huggingface_hub|transformers"
+        if found := re.search(rf'" *(?:import|from) ({libraries})', path.read_text("utf-8")):
+            first[path] = found[1]
+    assert first and not {path: name for path, name in first.items() if name != "nko_workbench"}

@@ -4,10 +4,10 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from faster_whisper import BatchedInferencePipeline, WhisperModel
-
 from nko_workbench.files import cache_folder, replacing
 from nko_workbench.parallel import cores
+
+from faster_whisper import BatchedInferencePipeline, WhisperModel
 
 
 def converted(name: str) -> Path:

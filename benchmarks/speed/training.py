@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from bench import NKO, Bench, run, timed
-from huggingface_hub.constants import HF_HUB_CACHE
 from results import duration, growth, line
 from speech import length
 
@@ -19,6 +18,8 @@ from nko_workbench.settings import Settings
 from nko_workbench.training.examples import Example, clip_examples, usable
 from nko_workbench.training.features import FeatureCache
 from nko_workbench.training.trainer import Schedule, Trainer
+
+from huggingface_hub.constants import HF_HUB_CACHE
 
 
 def use_empty_cache(folder: Path) -> None:

@@ -22,11 +22,11 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from huggingface_hub import errors
-from huggingface_hub.constants import HF_HUB_CACHE
-
 from nko_workbench.errors import UserError
 from nko_workbench.files import cache_folder, packaged, read_json, read_text, replacing, user_path
+
+from huggingface_hub import errors
+from huggingface_hub.constants import HF_HUB_CACHE
 
 # %% ../../nbs/acoustic/hub.ipynb #4c5b154a
 _log = logging.getLogger(__name__)

@@ -14,8 +14,6 @@ from typing import Any
 
 import numpy as np
 import torch
-import transformers
-from huggingface_hub.repocard import metadata_load
 
 from nko_workbench.acoustic.hub import model_files
 from nko_workbench.acoustic.model import chosen_device, on_one_core
@@ -25,6 +23,9 @@ from nko_workbench.evidence.posteriors import Alphabet, Posteriors
 from nko_workbench.files import read_json
 from nko_workbench.script.direction import has_nko
 from nko_workbench.settings import Settings
+
+import transformers
+from huggingface_hub.repocard import metadata_load
 
 # %% ../../nbs/acoustic/pretrained.ipynb #880b14a1
 _DATA_ONLY: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}

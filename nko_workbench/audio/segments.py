@@ -22,13 +22,14 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from nko_workbench.audio.loudness import FRAME, FRAME_SECONDS, Loudness, Marks, loudness, marked_runs
 from nko_workbench.audio.reading import SAMPLE_RATE, Samples
 from nko_workbench.parallel import ordered_map
 from nko_workbench.settings import Settings
+
+import onnxruntime
 
 # %% ../../nbs/audio/segments.ipynb #c5d23c02
 _CONTEXT = 64

@@ -73,10 +73,10 @@ _Answer = TypeVar("_Answer")
 class _VisionLanguageReader:
     def __init__(self, settings: Settings) -> None:
         require_extra("scenes", "PIL")
+        from nko_workbench.acoustic.model import chosen_device
+
         from transformers import AutoModelForImageTextToText, AutoProcessor
         from transformers.utils.logging import disable_progress_bar
-
-        from nko_workbench.acoustic.model import chosen_device
 
         disable_progress_bar()
         self._name = settings.corpus.scene_model

@@ -49,6 +49,7 @@ class CausalModel:
 
     def __init__(self, folder: Path, adapter: Path | None = None) -> None:
         import torch
+
         from transformers import AutoModelForCausalLM, AutoTokenizer, logging
 
         logging.disable_progress_bar()

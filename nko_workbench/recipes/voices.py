@@ -17,12 +17,13 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
-import onnxruntime
-from huggingface_hub import hf_hub_download
 from scipy.signal import resample_poly
 
 from nko_workbench.audio.reading import SAMPLE_RATE, Samples
 from nko_workbench.errors import UserError
+
+import onnxruntime
+from huggingface_hub import hf_hub_download
 
 
 # %% ../../nbs/recipes/voices.ipynb #be9589f7

@@ -83,8 +83,9 @@ def train_adapter(examples: Sequence[Example], model_name: str, output: Path, st
     require_extra("lm", "peft")
     refuse_existing(output := user_path(output))
     import torch
-    from peft import LoraConfig, get_peft_model
     from torch.nn.utils.rnn import pad_sequence
+
+    from peft import LoraConfig, get_peft_model
 
     torch.manual_seed(0)
     judge, random = load_causal_model(model_name), np.random.default_rng(0)

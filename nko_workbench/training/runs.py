@@ -14,7 +14,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from accelerate import Accelerator
 
 from nko_workbench.acoustic.config import ModelConfig
 from nko_workbench.acoustic.model import Model, chosen_device
@@ -32,6 +31,8 @@ from nko_workbench.training.saving import learned_by, publish
 from nko_workbench.training.trainer import Schedule, Trainer, standardise
 from nko_workbench.training.tuning import Tuner
 from nko_workbench.training.validation import by_split, measure_cer, predict, scorable, validation_split
+
+from accelerate import Accelerator
 
 # %% ../../nbs/training/runs.ipynb #c887ff4c
 _log = logging.getLogger(__name__)

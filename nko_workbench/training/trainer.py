@@ -25,7 +25,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from accelerate import Accelerator
 from numpy.typing import NDArray
 from torch import Tensor, nn
 from tqdm.auto import tqdm
@@ -41,6 +40,8 @@ from nko_workbench.training.examples import Example, only
 from nko_workbench.training.features import FeatureCache
 from nko_workbench.training.labels import is_borrowed
 from nko_workbench.training.loss import Loss, frames_needed
+
+from accelerate import Accelerator
 
 # %% ../../nbs/training/trainer.ipynb #29209ecd
 _log = logging.getLogger(__name__)

@@ -8,12 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
-import huggingface_hub
 import numpy as np
 import pytest
-from huggingface_hub import constants
 from safetensors.numpy import load_file, save
-from transformers import Wav2Vec2BertModel
 
 from nko_workbench.acoustic import hub as our_hub
 from nko_workbench.acoustic.config import EncoderConfig
@@ -22,6 +19,10 @@ from nko_workbench.acoustic.recognisers import load_recogniser
 from nko_workbench.errors import UserError
 from nko_workbench.settings import Settings
 from nko_workbench.translation import Translator
+
+import huggingface_hub
+from huggingface_hub import constants
+from transformers import Wav2Vec2BertModel
 
 NAME, COMMIT, OFFER = "someone/model", "a" * 40, "b" * 40
 ENCODER = EncoderConfig(name=NAME, layers=(1,))

@@ -1,14 +1,6 @@
 import numpy as np
-import peft
 import pytest
 import torch
-from transformers import (
-    SeamlessM4TFeatureExtractor,
-    Wav2Vec2BertModel,
-    WhisperConfig,
-    WhisperFeatureExtractor,
-    WhisperModel,
-)
 
 from nko_workbench.acoustic.config import EncoderConfig
 from nko_workbench.acoustic.encoders.adapter import Adapter
@@ -19,6 +11,15 @@ from nko_workbench.audio.reading import SAMPLE_RATE, read_audio
 from nko_workbench.audio.segments import levelled
 from nko_workbench.errors import UserError
 from nko_workbench.files import packaged
+
+import peft
+from transformers import (
+    SeamlessM4TFeatureExtractor,
+    Wav2Vec2BertModel,
+    WhisperConfig,
+    WhisperFeatureExtractor,
+    WhisperModel,
+)
 
 TINY = EncoderConfig(name="openai/whisper-tiny", layers=(3,))
 SPEECH = read_audio(packaged("assets/example.opus"))

@@ -5,7 +5,6 @@ import subprocess
 import numpy as np
 import pytest
 import torch
-import transformers
 from safetensors.torch import save_file
 
 from nko_workbench import Workbench, to_nko
@@ -15,6 +14,8 @@ from nko_workbench.errors import UserError
 from nko_workbench.files import packaged
 from nko_workbench.scoring import score
 from nko_workbench.settings import Settings
+
+import transformers
 
 SETTINGS = Settings.load()
 EXAMPLE = packaged("assets/example.opus")

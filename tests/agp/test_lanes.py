@@ -138,6 +138,7 @@ def test_a_language_model_as_the_prior_chooses_between_real_words(tmp_path):
 @pytest.mark.parametrize(("kind", "trees"), [("llama", True), ("bloom", False), ("mamba", False)])
 def test_any_kind_of_language_model_scores_rivals_as_it_would_alone(tmp_path, kind, trees):
     import torch
+
     from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
     sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}

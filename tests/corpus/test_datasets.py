@@ -6,7 +6,6 @@ from itertools import combinations
 
 import pytest
 from corpus_kit import make_row, put
-from huggingface_hub import DatasetCard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -18,6 +17,8 @@ from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import NKO_ALPHABET
 from nko_workbench.evidence.spelling import as_spoken
 from nko_workbench.manifests import expand_inputs, read_manifest
+
+from huggingface_hub import DatasetCard
 
 TYPED = 'ߖߌ߫ | "ߛߏ߫" <'
 

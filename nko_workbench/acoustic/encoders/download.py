@@ -14,7 +14,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import huggingface_hub as hub
 from filelock import FileLock
 from tqdm.auto import tqdm
 
@@ -22,6 +21,8 @@ from nko_workbench.acoustic.config import EncoderConfig
 from nko_workbench.acoustic.hub import asking_the_hub
 from nko_workbench.errors import UserError
 from nko_workbench.files import read_json
+
+import huggingface_hub as hub
 
 # %% ../../../nbs/acoustic/encoders/download.ipynb #e54b4b57
 _log = logging.getLogger(__name__)

@@ -87,6 +87,7 @@ class W2vBert(Family):
     def modules(self) -> dict[str, "nn.Module"]:
         """The projection and the Conformer layers."""
         from torch import nn
+
         from transformers import Wav2Vec2BertConfig
         from transformers.models.wav2vec2_bert import modeling_wav2vec2_bert as parts
 

@@ -12,9 +12,6 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from huggingface_hub import dataset_info, model_info, scan_cache_dir
-from huggingface_hub.constants import HF_HUB_CACHE
-
 from nko_workbench.acoustic.config import ENCODER_FRAME_SECONDS
 from nko_workbench.acoustic.head import Head
 from nko_workbench.errors import UserError, require_extra
@@ -29,6 +26,9 @@ from nko_workbench.experiments.vocabulary import ALL_DATA_ARMS, SEEN_GRAPH_ARMS
 from nko_workbench.files import cache_folder
 from nko_workbench.manifests import read_manifest
 from nko_workbench.training.catalogue import FLAC_GIGABYTES_AN_HOUR, data_set
+
+from huggingface_hub import dataset_info, model_info, scan_cache_dir
+from huggingface_hub.constants import HF_HUB_CACHE
 
 # %% ../../../nbs/experiments/harness/needs.ipynb #49288819
 NOTEBOOKS: dict[str, list[Arm]] = {
