@@ -32,7 +32,7 @@ _SPEECH = _any_of(
 _NOT_SPEECH = _any_of(
     "ft\\w?|fr|fra|fre|french|francais|eng?|english|anglais|transl\\w*|trad\\w*|gl[os]?|gls|gloss?es?|gloss|g[ef]|ps|pos|rx"
     "|nt|notes?|comment\\w*|remar\\w*|ref|id|segnum|title|titre|ipa|phon\\w*|syll\\w*|to?ne?s|mb|morph\\w*"
-    "|gest\\w*|events?|noises?|bruits?|speakers?|origin"
+    "|gest\\w*|events?|noises?|bruits?|^speakers?$|origin"
 )
 _WORDS = _any_of("words?|mots?|wd|tokens?")
 _TRANSLATED = _any_of(

@@ -68,6 +68,8 @@ class Segment:
     corrects: str = ""
     """A person's earlier text in the other script, over which `text` was typed."""
     origin: Origin | None = None
+    shown: str | None = None
+    """The text that stands in a segment of ours, whoever wrote it."""
     touched: bool = True
     """False if it is just as we wrote it."""
     gap: bool = False

@@ -58,7 +58,7 @@ def _corrected(segment: Segment, latin: Interval | None) -> Segment:
     ):  # In Praat, each tier has its own boundaries.
         times = latin.start, latin.end
     touched = new_written or new_latin or not origin or times != (origin.start, origin.end)
-    segment = replace(segment, start=times[0], end=times[1], touched=touched)
+    segment = replace(segment, start=times[0], end=times[1], shown=written, touched=touched)
     by_person = origin is not None and origin.by_person
     if new_written != new_latin:
         text, other = (written, in_latin) if new_written else (in_latin, written)
@@ -180,8 +180,15 @@ def read_annotations(path: Path, recording: Path | None = None, tiers: Sequence[
         (each.start, Message("annotations.no_length")) for each in found.segments if each.end <= each.start
     ]
     for start, problem in problems[:1]:
-        more = {"seconds": start / 1000, "problem": problem, "count": len(problems)}
-        raise UserError(Message("annotations.bad_segment", path=path, **more))
+        raise UserError(
+            Message(
+                "annotations.bad_segment",
+                path=path,
+                seconds=start / 1000,
+                problem=problem,
+                count=len(problems),
+            )
+        )
     return replace(
         found, segments=[replace(each, text=strip_direction(each.text)) for each in found.segments]
     )

@@ -46,5 +46,7 @@ def read_vtt(path: Path) -> tuple[list[Segment], bool]:
         touched = True
         if (origin := Origin.parse(cue.name)) and checksum(_plain(text)) == origin.written:
             speech, touched = speech * origin.by_person, (cue.start, cue.end) != (origin.start, origin.end)
-        segments.append(Segment(cue.start, cue.end, speech, speaker, origin=origin, touched=touched))
+        segments.append(
+            Segment(cue.start, cue.end, speech, speaker, origin=origin, shown=_plain(text), touched=touched)
+        )
     return segments, _NOTE in whole and not any(segment.origin for segment in segments)

@@ -75,7 +75,10 @@ def _print_row(row: "Row", start: float, remark: str) -> None:
 @commands.command()
 def add(
     database: Database,
-    inputs: Annotated[list[str], typer.Argument(metavar="INPUT...", help="Files, folders, manifests, URLs.")],
+    inputs: Annotated[
+        list[str],
+        typer.Argument(metavar="INPUT...", help="Recordings, folders, manifests, annotated files, URLs."),
+    ],
     model: Annotated[
         str | None,
         typer.Option(help="A model, which the corpus remembers. Default: its last, or the starter."),
@@ -86,6 +89,8 @@ def add(
     glossary: options.Glossary = None,
     policy: options.Policy = None,
     calibration: options.Calibration = None,
+    tier: options.Tiers = None,
+    sound_only: options.SoundOnly = False,
     settings: options.SettingsFile = None,
 ) -> None:
     """Transcribe and measure recordings. What the corpus already has is skipped."""
@@ -104,7 +109,9 @@ def add(
         | options.agp_overrides(policy, glossary, calibration=calibration)
     )
     guessed = unnamed and not model
-    report = ingest(corpus, inputs, partial(load_workbench, corpus.settings), scheduler, guessed)
+    report = ingest(
+        corpus, inputs, partial(load_workbench, corpus.settings), scheduler, guessed, tier or (), sound_only
+    )
     if report.failed and not (report.added or report.skipped):
         raise UserError("Nothing could be added.")
     if report.by_other_models:
@@ -176,7 +183,11 @@ def review(
     sheet: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write the queue as a CSV sheet, with clips.")
     ] = None,
-    read: Annotated[Path | None, typer.Option(metavar="SHEET", help="Read a sheet's decisions back.")] = None,
+    read: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Read back a sheet, or a corrected .eaf, .TextGrid, .srt or .vtt."),
+    ] = None,
+    tier: options.Tiers = None,
     reopen: Annotated[list[str] | None, typer.Option(metavar="ROW", help="Put it back in the queue.")] = None,
     comment: Annotated[list[str] | None, typer.Option(metavar="ROW", help="Only record the --note.")] = None,
     done: Annotated[
@@ -186,6 +197,7 @@ def review(
     settings: options.SettingsFile = None,
 ) -> None:
     """Show the review queue, send it out as a spreadsheet, or record decisions."""
+    from nko_workbench.annotations.segments import is_annotated
     from nko_workbench.corpus.review import decide, decided, progress, queue, remark, withdrawal
     from nko_workbench.corpus.rules import review_state
 
@@ -205,7 +217,13 @@ def review(
         corpus.record(changes)
     for row in map(corpus.row, dict.fromkeys(change.row_id for change in changes)):
         _print_row(row, row.identity.start, row.deployment.stage)
-    if read:
+    if read and is_annotated(read):
+        from nko_workbench.corpus.corrections import read_corrections
+
+        counts = read_corrections(corpus, read, reviewer, tier or ())
+        kinds = ("edited", "moved", "added", "excluded")
+        _log.info("Edited %d, moved %d, added %d, excluded %d.", *(counts[kind] for kind in kinds))
+    elif read:
         from nko_workbench.corpus.sheets import read_sheet
 
         counts = read_sheet(corpus, read, reviewer)

@@ -45,7 +45,9 @@ def _new_config(preset: str) -> "ModelConfig":
 def train(
     sources: Annotated[
         list[str],
-        typer.Argument(metavar="MANIFEST...", help="Manifests, or afvoices, bam-asr-early or kunkado."),
+        typer.Argument(
+            metavar="MANIFEST...", help="Manifests, annotated files, or afvoices, bam-asr-early or kunkado."
+        ),
     ],
     output: _FolderOption,
     model: Annotated[str | None, typer.Option(help="The model to start from. Default: the starter.")] = None,
@@ -66,6 +68,8 @@ def train(
     max_hours: Annotated[
         float | None, typer.Option(min=0, help="Stream a sample of this many hours from each split.")
     ] = None,
+    tier: options.Tiers = None,
+    sound_only: options.SoundOnly = False,
     scheduler: options.Scheduler = None,
     settings_file: options.SettingsFile = None,
 ) -> None:
@@ -89,7 +93,7 @@ def train(
         for name in sources
         if name.lower().endswith(".toml") or (name in data_set_names() and not Path(name).is_file())
     ]
-    clips = expand_inputs(name for name in sources if name not in named)
+    clips = expand_inputs((name for name in sources if name not in named), tier or (), sound_only)
     held, corpora = read_manifest(validation) if validation else [], [data_set(name) for name in named]
     clips += [clip for corpus in corpora for clip in hub_clips(corpus, "train", max_hours)]
     test = [clip for corpus in corpora for clip in hub_clips(corpus, "test", max_hours)]
@@ -106,20 +110,23 @@ def adapt(
     inputs: Annotated[
         list[Path],
         typer.Argument(
-            metavar="INPUT...", help="Recordings, videos, folders and manifests. Text is optional."
+            metavar="INPUT...", help="Recordings, folders, manifests and annotated files. Text is optional."
         ),
     ],
     output: _FolderOption,
     model: options.Model = None,
     max_hours: MaxHours = None,
     tune_encoder: TuneEncoder = False,
+    tier: options.Tiers = None,
+    sound_only: options.SoundOnly = False,
     scheduler: options.Scheduler = None,
     settings_file: options.SettingsFile = None,
 ) -> None:
     """Fit a model to your own speech. Nothing is saved if that makes it worse. Run it again to resume."""
     from nko_workbench.manifests import expand_inputs
 
-    clips, settings = expand_inputs(inputs), options.load_settings(settings_file, {"model.name": model})
+    clips = expand_inputs(inputs, tier or (), sound_only)
+    settings = options.load_settings(settings_file, {"model.name": model})
 
     from nko_workbench.training import adaptation
 

@@ -13,7 +13,7 @@ import threading
 import time
 import uuid
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import lru_cache, partial
@@ -21,6 +21,7 @@ from itertools import groupby, starmap
 from pathlib import Path
 
 from nko_workbench.agp.row import Row
+from nko_workbench.annotations.tiers import Interval, Timeline
 from nko_workbench.audio.reading import recording_seconds
 from nko_workbench.corpus.downloads import download, is_url
 from nko_workbench.corpus.examination import (
@@ -35,6 +36,7 @@ from nko_workbench.corpus.labels import changes_text, labelled, labels_of, with_
 from nko_workbench.corpus.store import Corpus, Entry, Recording
 from nko_workbench.corpus.store.recordings import content_hash
 from nko_workbench.errors import UserError, require_extra
+from nko_workbench.formats.intervals import row_interval
 from nko_workbench.manifests import Clip, expand_inputs
 from nko_workbench.parallel import workers_at
 from nko_workbench.settings import Settings
@@ -111,6 +113,7 @@ def _examiner(job: _Job) -> Examiner:
 
 # %% ../../nbs/corpus/ingest.ipynb #a207986d
 _SLACK_SECONDS = 0.1
+_Expand = Callable[[Iterable[Path | str]], list[Clip]]
 
 
 def _key(clip: Clip) -> str:
@@ -132,7 +135,7 @@ def _episode(clip: Clip) -> str:
 
 def _labelled(entry: Entry, clip: Clip, recording: Recording) -> Entry:
     row = labelled(entry.row, recording, _episode(clip))
-    if not (clip.listed and row.identity.row_id == clip.id):
+    if clip.annotated or not (clip.listed and row.identity.row_id == clip.id):
         row = row.replace(identity=row.identity.replace(row_id=stretch_id(row)))
     return replace(entry, row=row)
 
@@ -191,7 +194,40 @@ def _tasks(
             corpus.update(recording, partial(labelled, recording=recording, name=_episode(clip)))
 
 
-def _clips(corpus: Corpus, inputs: Iterable[Path | str], report: IngestReport) -> tuple[Iterator[Clip], str]:
+def _making_way(corpus: Corpus, clips: list[Clip]) -> list[Clip]:
+    """A person's segments take the place of the rows that their stretches had, unless one of those is reviewed."""
+    segments: dict[str, list[Clip]] = {}
+    for clip in (clip for clip in clips if clip.annotated and clip.listed):
+        segments.setdefault(content_hash(clip.path), []).append(clip)
+    known = corpus.recordings() if segments else {}
+    for file_hash, own in segments.items():
+        keys = {_key_of(corpus, clip) for clip in own}
+        new = [
+            Interval(round(clip.offset * 1000), round((clip.offset + (clip.duration or 0)) * 1000), "")
+            for clip in own
+            if _key(clip) not in known
+        ]
+        timeline, leaving = Timeline(new), []
+        for earlier in (
+            each for each in known.values() if each.file_hash == file_hash and each.key not in keys
+        ):
+            rows = list(corpus.rows_of(earlier))
+            if any(timeline.partner(row_interval(row, "")) is not None for row in rows):
+                if any(row.provenance.review for row in rows):
+                    raise UserError(
+                        f"{own[0].path} has reviewed rows with other bounds. To bring {own[0].typed_in} in as "
+                        f"corrections: nko corpus review {corpus.path} --read {own[0].annotated}"
+                    )
+                leaving.append(earlier)
+        if leaving:
+            removed = corpus.remove(leaving).rows
+            _log.warning("%s: its segments take the place of %d earlier rows.", own[0].annotated, removed)
+    return clips
+
+
+def _clips(
+    corpus: Corpus, inputs: Iterable[Path | str], expand: _Expand, report: IngestReport
+) -> tuple[Iterator[Clip], str]:
     """The clips, local ones first, and how many there are if that is known. URLs are fetched as needed."""
     local, urls = list[Clip](), list[str]()
     for name in inputs:
@@ -200,7 +236,7 @@ def _clips(corpus: Corpus, inputs: Iterable[Path | str], report: IngestReport) -
             urls.append(str(name))
             continue
         try:
-            local += with_texts_kept(expand_inputs([name]), Path(name).name)
+            local += with_texts_kept(_making_way(corpus, expand([name])), Path(name).name)
         except UserError as error:
             report.fail(error)
 
@@ -226,13 +262,16 @@ def ingest(
     make_transcriber: Callable[[], Transcriber],
     scheduler: str | None = None,
     other_models_stay: bool = False,
+    tiers: Sequence[str] = (),
+    sound_only: bool = False,
 ) -> IngestReport:
     """With a `scheduler`, Dask workers examine the recordings. They must see them at the same paths.
 
     With `other_models_stay`, a recording that another model has transcribed is not transcribed again.
+    `tiers` and `sound_only` are as for `expand_inputs`.
     """
     report, began = IngestReport(), time.monotonic()
-    clips, total = _clips(corpus, inputs, report)
+    clips, total = _clips(corpus, inputs, partial(expand_inputs, tiers=tiers, sound_only=sound_only), report)
     if total == "0":
         return report
     corpus.bring_up_to_date()

@@ -33,6 +33,8 @@ def labels_of(clip: Clip, earlier: _Labels) -> dict[str, Any]:
     labels = {**earlier, **{name: value for name, value in said.items() if value}}
     if clip.listed:
         labels |= {"listed": True, "id": earlier.get("id", clip.id)}
+    if clip.annotated:
+        labels |= {"typed_in": clip.typed_in}
     if clip.text and clip.typed_in:
         labels |= {name: getattr(clip, name) for name in (*_TEXTS, "typed_in", "corrects")}
     # A manifest can hold NaN and the like, which a row cannot.

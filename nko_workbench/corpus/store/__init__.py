@@ -234,6 +234,11 @@ class Corpus:
         with self._reading() as table:
             return decisions.reviews(table, row_id)
 
+    def earlier_texts(self, row_ids: Iterable[str]) -> dict[str, set[str]]:
+        """Every text that each of these rows has had, in both scripts."""
+        with self._reading() as table:
+            return decisions.earlier_texts(table, row_ids)
+
     def rows_at(self, positions: Sequence[int]) -> Iterator[Row]:
         """A page at a time, so that a slow reader holds no lock against a writer."""
         for first in range(0, len(positions), _PAGE):

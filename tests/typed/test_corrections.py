@@ -1,0 +1,139 @@
+"""A corpus goes out as a file, is corrected there, and comes back."""
+
+import os
+import shutil
+
+import pytest
+from pympi import Elan
+
+from nko_workbench import UserError
+from nko_workbench.corpus.corrections import read_corrections
+from nko_workbench.corpus.ingest import add_rows, ingest
+from nko_workbench.corpus.review import edit
+from nko_workbench.corpus.store import Corpus
+from nko_workbench.formats.saving import save
+
+SUFFIXES = [".eaf", ".TextGrid", ".vtt", ".srt"]
+
+
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory, workbench, voiced, record):
+    folder = tmp_path_factory.mktemp("radio")
+    corpus = Corpus(folder / "radio.db", create=True)
+    for name, spoken in (("one.wav", voiced[:4]), ("two.wav", voiced[4:7])):
+        record(folder / name, spoken)
+        add_rows(corpus, workbench.transcribe(folder / name))
+    return corpus.path
+
+
+@pytest.fixture
+def corpus(stored, tmp_path):
+    return Corpus(shutil.copy(stored, tmp_path / "radio.db"))
+
+
+def rows_of(corpus):
+    return [row for row in corpus.rows() if row.identity.source.endswith("one.wav")]
+
+
+def exported(corpus, suffix, *changes):
+    rows = [row.replace(provenance=row.provenance.replace(speaker=None)) for row in rows_of(corpus)]
+    (path,) = save(rows, corpus.path.with_name(f"corrected{suffix}"))
+    return changed(path, *changes)
+
+
+def changed(path, *changes):
+    text = path.read_text("utf-8")
+    for old, new in changes:
+        assert old in text
+        text = text.replace(old, new, 1)
+    path.write_text(text, "utf-8")
+    return path
+
+
+def time_in(suffix, seconds):
+    clock = f"00:00:{seconds:06.3f}"
+    forms = {".eaf": f'"{round(seconds * 1000)}"', ".TextGrid": f"xmax = {round(seconds, 3)}", ".vtt": clock}
+    return forms.get(suffix, clock.replace(".", ","))
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_only_what_was_changed_is_recorded_and_only_once(corpus, suffix):
+    first, second, *others = rows_of(corpus)
+    end = second.identity.end
+    path = exported(
+        corpus,
+        suffix,
+        (first.final.written, "An bɛ táa !"),
+        (time_in(suffix, end), time_in(suffix, end + 0.25)),
+    )
+    assert read_corrections(corpus, path, "Awa") == {"edited": 1, "moved": 1}
+    assert not read_corrections(corpus, path, "Awa")
+    one, two, *rest = rows_of(corpus)
+    assert (one.final.latin, one.provenance.review.reviewer) == ("An bɛ táa !", "Awa")
+    assert (two.identity.end, two.final.written) == (pytest.approx(end + 0.25), second.final.written)
+    assert [row.provenance.review for row in rest] == [None] * len(others)
+    assert read_corrections(corpus, changed(path, ("táa", "nà")), "Awa") == {"edited": 1}
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_an_old_file_undoes_no_newer_review(corpus, suffix, caplog):
+    first, second, *_ = rows_of(corpus)
+    path = exported(corpus, suffix, (first.final.written, "an bɛ taa"))
+    os.utime(path, (0, 0))
+    edit(corpus, first.identity.row_id, "ji suma"), edit(corpus, second.identity.row_id, "so ba")
+    assert not read_corrections(corpus, path)
+    assert [row.final.latin for row in rows_of(corpus)[:2]] == ["ji suma", "so ba"]
+    assert caplog.text.count("is not recorded") == 1
+
+
+def test_segments_can_be_joined_and_split_in_elan(corpus):
+    one, two, three, _ = (
+        (round(row.identity.start * 1000), round(row.identity.end * 1000)) for row in rows_of(corpus)
+    )
+    document = Elan.Eaf(path := exported(corpus, ".eaf"))
+    for name in ("latin", "words"):
+        document.remove_tier(name)
+    for start, _ in (one, two, three):
+        document.remove_ref_annotation("origin", start + 1)
+        document.remove_annotation("written", start + 1)
+    middle = sum(three) // 2
+    for each in (
+        (one[0], two[1], "an bɛ taa"),
+        (three[0], middle, "muso bɛ"),
+        (middle, three[1], "baara la"),
+    ):
+        document.add_annotation("written", *each)
+    document.to_file(path)
+    assert read_corrections(corpus, path) == {"moved": 2, "added": 1, "excluded": 1}
+    assert not read_corrections(corpus, path)
+    assert [row.final.latin for row in rows_of(corpus) if row.deployment.search][:3] == [
+        "an bɛ taa",
+        "muso bɛ",
+        "baara la",
+    ]
+
+
+@pytest.mark.parametrize("suffix", [".eaf", ".srt"])
+def test_a_file_from_another_corpus_is_refused(corpus, suffix):
+    path = exported(corpus, suffix)
+    corpus.remove(each for each in corpus.recordings().values() if each.path.name == "one.wav")
+    with pytest.raises(UserError, match="no recording"):
+        read_corrections(corpus, path)
+
+
+def test_segments_take_the_place_of_machine_rows_but_not_of_reviews(corpus, workbench, write_elan, tmp_path):
+    first = rows_of(corpus)[0]
+    sound = shutil.copy(first.identity.source, tmp_path / "one.wav")
+    for end in (2500, 2600):
+        write_elan(tmp_path / "one.eaf", "one.wav", {"Awa": [(1000, end, "An bɛ taa.")]})
+        assert not ingest(corpus, [sound], lambda: workbench).failed
+        (row,) = rows_of(corpus)
+        assert (row.identity.end, row.final.latin, row.provenance.speaker) == (
+            end / 1000,
+            "An bɛ taa.",
+            "Awa",
+        )
+    edit(corpus, row.identity.row_id, "An bɛ taa so.")
+    write_elan(tmp_path / "one.eaf", "one.wav", {"Awa": [(1000, 2700, "An bɛ taa.")]})
+    assert "--read" in ingest(corpus, [sound], lambda: workbench).failed[0]
+    assert [row.final.latin for row in rows_of(corpus)] == ["An bɛ taa so."]
