@@ -191,7 +191,7 @@ class Analyser:
     def _chunks(
         self, readings: Readings, spans: tuple[Span, ...], second_opinion: Callable[[], str]
     ) -> list[Chunk]:
-        """Doubtful neighbours go together, under the least stable one's state, and without kept words."""
+        """Doubtful neighbours go together, without kept words."""
         kinds = [span.state if span.state in KEPT_STATES else "doubtful" for span in spans]
         tied = [one == other for one, other in pairwise(kinds)]
         if self.judge:  # It judged each stretch apart, so a weak edit must not ride on its neighbour's.
@@ -199,7 +199,7 @@ class Analyser:
         chunks, bound = [], SizeBound.of(self.settings)
         for words in readings.chunks(tied, self.settings.agp.max_chunk_characters):
             own = spans[words.start : words.stop]
-            state = min(own, key=lambda span: span.stability).state
+            state = self.calibration.states.chunk_state(own)
             chunks.append(
                 Chunk(state, own, words, bound.limit(readings.text(words)), readings, second_opinion)
             )

@@ -125,7 +125,7 @@ def edit_features(evidence: Evidence, state: State, lane: str) -> dict[str, floa
         "unknown_after": evidence.unknown_after,
         "row_stability": evidence.row_stability,
         "lone_word": float(evidence.row_words == 1),
-        "lone_word_split": float(evidence.row_words == 1 and evidence.new_breaks > 0),
+        "lone_word_split": float(evidence.row_words == 1 and evidence.new_breaks > 0 and evidence.sound < 0),
         f"state {state}": 1.0,
         f"lane {lane}": 1.0,
         **{name: getattr(evidence, name) for name in SCALARS},

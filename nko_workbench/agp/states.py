@@ -6,7 +6,9 @@
 __all__ = ["KEPT_STATES", "Thresholds"]
 
 # %% ../../nbs/agp/states.ipynb #e22120df
-from nko_workbench.agp.row import Record, State, Unit
+from collections.abc import Sequence
+
+from nko_workbench.agp.row import Record, Span, State, Unit
 from nko_workbench.evidence.scalars import Measures
 
 # %% ../../nbs/agp/states.ipynb #fef7c672
@@ -20,6 +22,16 @@ class Thresholds(Record):
     novelty: Unit = 0.7
     recovery_margin: Unit = 0.5
     transition_pressure: Unit = 0.5
+    mixed_is_uncertain: bool = False
+    """Whether a chunk of words in several states is `uncertain`. A gate's risks hold only for the rule it had."""
+
+    def chunk_state(self, spans: Sequence[Span]) -> State:
+        """The state under which these neighbouring words are decided."""
+        if self.mixed_is_uncertain and len({span.state for span in spans}) > 1:
+            return (
+                "uncertain"  # It is no single slip or edge, so the limits on those would refuse a safe edit.
+            )
+        return min(spans, key=lambda span: span.stability).state
 
     def state(self, measures: Measures, known: bool) -> State:
         """The state of a word, given whether the lexicon or the glossary knows it."""

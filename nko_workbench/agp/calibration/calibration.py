@@ -101,7 +101,7 @@ def _most_useful(points: Sequence[Point]) -> Point | None:
 CALIBRATION_FILE = "calibration.json"
 CALIBRATION_FORMAT = 1
 DEFAULT_RISK = 0.1
-# Even odds at half a nat above the usual misfit, or at two nats for a row of ten letters.
+# Even odds at 0.4 nats above the usual misfit, or at 1.8 for a row of ten letters.
 _OTHER_LANGUAGE, _ENOUGH_LETTERS = Logistic(bias=-12.6, weights={"excess": 1.3}), 40
 
 
@@ -160,7 +160,7 @@ class Calibration(Record):
         if self.usual_misfit is None:
             return None
         weight = math.sqrt(min(letters + 1, _ENOUGH_LETTERS))
-        return round(_OTHER_LANGUAGE({"excess": weight * (misfit - self.usual_misfit + 1)}), 3)
+        return round(_OTHER_LANGUAGE({"excess": weight * (misfit - self.usual_misfit + 1.15)}), 3)
 
     def point(self, risk: float) -> Point | None:
         """The threshold for this risk budget, or None if none keeps it."""

@@ -42,7 +42,7 @@ from nko_workbench.splits import deal
 # %% ../../../nbs/agp/calibration/fitting.ipynb #76fda121
 _log = logging.getLogger(__name__)
 _LEAST_EXAMPLES = 20
-_LEAST_USUAL_MISFIT = 1.45  # A calibration on easy speech must not make all harder speech look foreign.
+_LEAST_USUAL_MISFIT = 1.55  # A calibration on easy speech must not make all harder speech look foreign.
 
 
 def lowest_threshold(
@@ -74,7 +74,7 @@ def fit_states(words: Sequence[tuple[Measures, bool, bool]]) -> Thresholds:
             ((own.transition_pressure, not right) for own, _, right in words), 0.8, (0.5, 0.9)
         ),
     }
-    return Thresholds(**{name: value for name, value in fitted.items() if value is not None})
+    return Thresholds(mixed_is_uncertain=True).replace(**{name: own for name, own in fitted.items() if own})
 
 
 # %% ../../../nbs/agp/calibration/fitting.ipynb #208800f5
