@@ -36,6 +36,7 @@ from nko_workbench.files import cache_folder, read_text
 from nko_workbench.manifests import Clip, read_manifest
 from nko_workbench.parallel import ordered_map
 from nko_workbench.recipes import mixture
+from nko_workbench.recipes.gate import hurried
 from nko_workbench.recipes.pronunciation import pronounce
 from nko_workbench.recipes.splicing import Marked, SplicedVoice, mark
 from nko_workbench.recipes.synthesis import Prompts, synthesise
@@ -51,7 +52,7 @@ from nko_workbench.training.validation import as_transcribed, measure_cer
 BORROWED = ("yoruba", "kinyarwanda", "swahili", "twi")
 DEVELOPMENT = ("bambara_words", "swahili_radio")
 SYNTHETIC = {"kokoro": (2100, 2), "piper": (2200, 1), "espeak": (1270, 1)}  # clips, and versions in an epoch
-HELD_OUT_SYNTHETIC = {"kokoro-held": 100, "piper-held": 250}
+HELD_OUT_SYNTHETIC = {"kokoro-held": 300}
 SPLICED_PHRASES_A_VOICE, SPLICED_WORDS_A_VOICE = 840, 840
 _PAUSED_CLIPS, _NON_SPEECH_CLIPS = 600, 140
 _HELD_OUT_LINES = 1500
@@ -186,10 +187,8 @@ class Recipe:
 
     def held_out(self) -> list[Example]:
         """Text that neither the head nor the prior has seen, mostly in unseen voices, hurried and degraded."""
-        hurry = replace(self.augment, tempo=(0.95, 1.4))
-        unseen = list(chain(*map(self._spoken_by, HELD_OUT_SYNTHETIC, HELD_OUT_SYNTHETIC.values())))
-        clips = [*unseen, *unseen, *self._spliced(100, 0.3, held_out=True)]
-        return [varied(example, hurry, number) for number, example in enumerate(clips)]
+        unseen = chain(*map(self._spoken_by, HELD_OUT_SYNTHETIC, HELD_OUT_SYNTHETIC.values()))
+        return hurried([*unseen, *self._spliced(130, 0.2, held_out=True)], self.augment)
 
     def prior_text(self) -> list[str]:
         """The lines that the starter's prior is counted from."""

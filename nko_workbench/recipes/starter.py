@@ -7,8 +7,6 @@ __all__ = ["PLANS", "Plan", "build"]
 
 # %% ../../nbs/recipes/starter.ipynb #8c3d8772
 import logging
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -17,16 +15,12 @@ from nko_workbench.acoustic.config import PRESETS, ModelConfig
 from nko_workbench.acoustic.hub import model_folder
 from nko_workbench.acoustic.model import Model
 from nko_workbench.acoustic.recognisers import load_own_model
-from nko_workbench.agp.calibration.calibration import Calibration
-from nko_workbench.agp.calibration.folder import build_prior, fit_gate
+from nko_workbench.agp.calibration.folder import build_prior
 from nko_workbench.audio.reading import encode_audio
-from nko_workbench.evidence.search import Weights
-from nko_workbench.evidence.spelling import respell
 from nko_workbench.files import read_text, refuse_existing, replacing
 from nko_workbench.messages import Message
+from nko_workbench.recipes.gate import fit_shipped_gate
 from nko_workbench.recipes.recipe import BORROWED, Recipe
-from nko_workbench.scoring import edit_distance
-from nko_workbench.settings import Settings
 from nko_workbench.training.catalogue import data_set
 from nko_workbench.training.examples import Example
 from nko_workbench.training.features import FeatureCache
@@ -34,7 +28,7 @@ from nko_workbench.training.runs import checkpoint_path
 from nko_workbench.training.saving import REHEARSAL_FILE, for_the_gate
 from nko_workbench.training.trainer import Schedule, standardise
 from nko_workbench.training.tuning import Tuner
-from nko_workbench.training.validation import Prediction, predict
+from nko_workbench.training.validation import predict
 
 
 # %% ../../nbs/recipes/starter.ipynb #ac876626
@@ -83,24 +77,7 @@ def _card(plan: Plan, recipe: Recipe, summary: str, scores: dict[str, float]) ->
     return "\n".join(lines)
 
 
-# %% ../../nbs/recipes/starter.ipynb #a5512bbb
-_MARGIN = 0.9
-_WORST_VOICE = 0.47
-_SEARCH = Weights(sound=0.8, prior=0.8, letter=1.2, space=0.4, missed=-8.0)
-
-
-def _fit_gate(
-    predictions: Iterable[Prediction], folder: Path, model_id: str, settings: Settings
-) -> Calibration:
-    pairs, spare = list(for_the_gate(predictions)), defaultdict[str, float](float)
-    for posteriors, reference, speaker in pairs:
-        said = respell(reference, posteriors.alphabet)
-        spare[speaker] += _WORST_VOICE * len(said) - edit_distance(said, posteriors.greedy())
-    kept = [pair for pair in pairs if spare[pair[2]] >= 0]
-    description = Message("calibration.starter_speech")
-    return fit_gate(kept, folder, model_id, "bam", description, settings, _MARGIN, _SEARCH, or_plain=True)
-
-
+# %% ../../nbs/recipes/starter.ipynb #c4ecd190
 def _trained(plan: Plan, recipe: Recipe) -> tuple[Model, Path]:
     """The model at its last step, and its checkpoint."""
 
@@ -139,6 +116,6 @@ def build(plan: Plan, recipe: Recipe, output: Path) -> str:
             build_prior(recipe.prior_text(), folder, model.alphabet)
         saved = Model.load(folder, recipe.settings, model.encoder)
         predictions = predict(saved.head, held_out, cache, saved.alphabet)
-        gate = _fit_gate(predictions, folder, saved.model_id, recipe.settings)
+        gate = fit_shipped_gate(for_the_gate(predictions), folder, saved.model_id, recipe.settings)
     checkpoint.unlink(missing_ok=True)
     return f"{summary} {gate.summary}"

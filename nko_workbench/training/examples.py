@@ -124,5 +124,8 @@ def joined(examples: Sequence[Example]) -> Example:
         padded = [np.pad(e.sound(), (0, int(chance.integers(SAMPLE_RATE // 8)))) for e in examples]
         return np.concatenate(padded)
 
-    text = " ".join(example.label for example in examples if example.label)
-    return replace(examples[0], label=text, key=key, sound=sound, seconds=sum(e.seconds for e in examples))
+    spelt = " ".join(example.label for example in examples if example.label)
+    text = " ".join(example.text for example in examples if example.text)
+    return replace(
+        examples[0], label=spelt, text=text, key=key, sound=sound, seconds=sum(e.seconds for e in examples)
+    )
