@@ -79,6 +79,7 @@ class _Audio(_Section):
 class _Script(_Section):
     variety: _Variety
     lexicon: _Text
+    standard: _Flag
 
 
 class _Corpus(_Section):

@@ -325,6 +325,8 @@ class Word(Record):
     tones_known: bool = False
     tone_source: str | None = None
     """One of input, lexicon, bambara, literary and guessed. None where the word is not in N'Ko."""
+    standard: str | None = None
+    """What was done to give `written` its standard form, such as "cognate, plural". None if that was not asked for."""
     start: Seconds
     end: Seconds
     confidence: Unit

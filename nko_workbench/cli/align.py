@@ -58,6 +58,7 @@ def align(
     latin: Annotated[
         bool, typer.Option("--latin", help="Write subtitles or text in Latin, not in N'Ko.")
     ] = False,
+    standard: options.Standard = None,
     tier: options.Tiers = None,
     settings_file: options.SettingsFile = None,
 ) -> None:
@@ -67,7 +68,9 @@ def align(
     from nko_workbench.formats.saving import format_for, render, save
     from nko_workbench.manifests import MEDIA_SUFFIXES
 
-    settings = options.load_settings(settings_file, {"model.name": model}, output, audio, text)
+    settings = options.load_settings(
+        settings_file, {"model.name": model, "script.standard": standard}, output, audio, text
+    )
     format = format_for(output, format)
     if latin and format not in ("text", "srt", "vtt"):
         raise UserError(f"--latin is for text, srt and vtt. A {format} file has both scripts.")
@@ -77,6 +80,7 @@ def align(
         text, tier or ()
     )  # Both are read before the model is loaded, which may mean a download.
     check_readable(audio)
+    options.warn_of_standard(settings)
 
     from nko_workbench.workbench import Workbench
 

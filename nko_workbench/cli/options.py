@@ -11,6 +11,7 @@ __all__ = [
     "Tiers",
     "SoundOnly",
     "Json",
+    "Standard",
     "Translate",
     "TranslateTo",
     "Scheduler",
@@ -22,10 +23,12 @@ __all__ = [
     "Prior",
     "agp_overrides",
     "load_settings",
+    "warn_of_standard",
     "emit",
 ]
 
 # %% ../../nbs/cli/options.ipynb #c566626f
+import logging
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
@@ -36,6 +39,7 @@ import typer
 
 from nko_workbench.errors import UserError
 from nko_workbench.files import output_path, refuse_overwrite, writing
+from nko_workbench.messages import Message
 
 if TYPE_CHECKING:
     from nko_workbench.settings import Settings
@@ -69,6 +73,14 @@ SoundOnly = Annotated[
     typer.Option("--sound-only", help="Read no ELAN, Praat or subtitle file that lies beside a recording."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Standard = Annotated[
+    bool | None,
+    typer.Option(
+        "--standard/--no-standard",
+        help="Give each word its form in literary N'Ko. It is no translation, and no speaker has checked it.",
+        show_default=False,
+    ),
+]
 Translate = Annotated[str | None, typer.Option(metavar="MODEL", help="A Hugging Face translation model.")]
 TranslateTo = Annotated[str | None, typer.Option(metavar="LANGUAGE", help="Such as en. Default: fr.")]
 Scheduler = Annotated[
@@ -123,6 +135,12 @@ def load_settings(
     if output:
         refuse_overwrite(output, [*inputs, *settings.files(), *filter(None, [path])])
     return settings
+
+
+def warn_of_standard(settings: "Settings") -> None:
+    """Say what the standard spelling is not, if it is asked for."""
+    if settings.script.standard:
+        logging.getLogger(__name__).warning(Message("bridge.standard"))
 
 
 def emit(lines: Iterable[str], output: Path | None) -> None:

@@ -68,7 +68,12 @@ def _speller(settings: Path | None, changes: dict[str, object], output: Path | N
     defaults.read_string(read_text(packaged("settings.ini")))
     lexicon = str(changes["lexicon"] or defaults["script"]["lexicon"])
     refuse_overwrite(output, [user_path(lexicon)] if lexicon else [])
-    return Speller.from_options(str(changes["variety"] or defaults["script"]["variety"]), lexicon)
+    standard = (
+        defaults["script"].getboolean("standard") if changes["standard"] is None else changes["standard"]
+    )
+    return Speller.from_options(
+        str(changes["variety"] or defaults["script"]["variety"]), lexicon, bool(standard)
+    )
 
 
 # %% ../../nbs/cli/text.ipynb #d4791ee8
@@ -102,6 +107,7 @@ def translit(
     written: Annotated[
         bool, typer.Option("--written", help="N'Ko as readers expect it, with tones.")
     ] = False,
+    standard: options.Standard = None,
     variety: Variety = None,
     lexicon: Lexicon = None,
     tones: Annotated[bool, typer.Option("--tones", help="Keep the text's tones in Latin or IPA.")] = False,
@@ -121,6 +127,9 @@ def translit(
         Transliteration,
     )
 
+    if standard and to != "nko":
+        raise UserError("--standard is for --to nko.")
+    written = written or bool(standard)
     if written and to != "nko":
         raise UserError("--written is for --to nko. To keep tones in Latin or IPA, pass --tones.")
     if tones and to == "nko" and not written:
@@ -131,7 +140,9 @@ def translit(
     refuse_overwrite(output, [Path("/dev/stdin")])
     job = Transliteration(to, tones=tones, spelling=spelling, old_spelling=old_spelling)
     if written:
-        job.speller = _speller(settings, {"variety": variety, "lexicon": lexicon}, output)
+        job.speller = _speller(
+            settings, {"variety": variety, "lexicon": lexicon, "standard": standard}, output
+        )
     elif settings:
         options.load_settings(settings, {}, output)
     size = WRITTEN_BLOCK_CHARACTERS if written else _BLOCK_CHARACTERS
@@ -183,6 +194,7 @@ def convert(
         bool | None,
         typer.Option("--tones/--no-tones", help="Default: tones in N'Ko, none in Latin.", show_default=False),
     ] = None,
+    standard: options.Standard = None,
     variety: Variety = None,
     lexicon: Lexicon = None,
     old_spelling: OldSpelling = None,
@@ -194,7 +206,9 @@ def convert(
 
     if not output:
         raise UserError("Name the file to write, with -o.")
-    changes = {"script.variety": variety, "script.lexicon": lexicon}
+    if standard and (to == "latin" or tones is False):
+        raise UserError("--standard is for N'Ko with tones.")
+    changes = {"script.variety": variety, "script.lexicon": lexicon, "script.standard": standard}
     job = convert_file(
         file,
         output,

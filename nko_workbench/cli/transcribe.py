@@ -111,6 +111,7 @@ def transcribe(
         bool, typer.Option("--trace", help="Print each row with its Latin and its audit trace.")
     ] = False,
     variety: Annotated[str | None, typer.Option(help="Whose tones come first: bambara or literary.")] = None,
+    standard: options.Standard = None,
     translate: options.Translate = None,
     translate_to: options.TranslateTo = None,
     policy: options.Policy = None,
@@ -128,7 +129,7 @@ def transcribe(
     settings = options.load_settings(
         settings_file,
         options.agp_overrides(policy, glossary, calibration=calibration, risk=risk, lanes=lanes, prior=prior)
-        | {"model.name": model, "script.variety": variety}
+        | {"model.name": model, "script.variety": variety, "script.standard": standard}
         | {"translation.model": translate, "translation.language": translate_to},
     )
     if trace and (format or output):
@@ -146,6 +147,7 @@ def transcribe(
     if output and not output.is_dir():
         kept = set(inputs) - set(elan_files.values())  # Tiers may be added to the ELAN file itself.
         refuse_overwrite(output, [*kept, *recordings, *settings.files(), *filter(None, [settings_file])])
+    options.warn_of_standard(settings)
     failures: list[UserError] = []
 
     def report(error: UserError) -> None:

@@ -24,6 +24,7 @@ from nko_workbench.corpus.splits import SPLITS, Item, assign_splits
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.errors import UserError, require_extra
 from nko_workbench.files import replacing, user_path, write_text
+from nko_workbench.pipeline.spelling import in_standard
 from nko_workbench.script.spoken import spell_numbers
 from nko_workbench.script.written import Speller
 from nko_workbench.settings import Settings
@@ -181,8 +182,12 @@ def write_dataset(
     reviewed: bool = False,
     speaker: str | None = None,
     tts: bool = False,
+    standard: bool | None = None,
 ) -> int:
-    """Write a new folder, whole or not at all, and return its number of rows. LJSpeech implies `tts`."""
+    """Write a new folder, whole or not at all, and return its number of rows. LJSpeech implies `tts`.
+
+    `standard` overrides the setting that puts the `written` column in the literary standard.
+    """
     if (folder := user_path(folder)).exists() and (folder.is_file() or any(folder.iterdir())):
         raise UserError(f"{folder} exists. A data set goes in a new folder.")
     corpus = corpus.current(matched=True)
@@ -193,7 +198,8 @@ def write_dataset(
     lines = []
     with replacing(folder) as draft:
         kept = (row for row in corpus.rows(use, reviewed) if row.identity.row_id in splits)
-        for _, group in groupby(kept, lambda row: (row.identity.source, row.provenance.audio_hash)):
+        kept_rows = in_standard(kept, corpus.settings.override({"script.standard": standard}))
+        for _, group in groupby(kept_rows, lambda row: (row.identity.source, row.provenance.audio_hash)):
             rows = list(group)
             for row, samples in with_sounds(corpus.audio_path(rows[0]), rows):
                 split = splits[row.identity.row_id]

@@ -85,9 +85,12 @@ class Transliteration:
     def messages(self) -> list[str]:
         """What was guessed, left out or left as typed in all the blocks so far."""
         total, guessed = self.tone_sources.total(), self.tone_sources["guessed"]
-        return self.notes.messages() + [Message("bridge.tones_guessed", guessed=guessed, total=total)] * bool(
-            total
-        )
+        messages = self.notes.messages()
+        if total:
+            messages.append(Message("bridge.tones_guessed", guessed=guessed, total=total))
+        if total and self.speller and self.speller.standard:
+            messages.append(Message("bridge.standard"))
+        return messages
 
     def _spellings(self, block: str) -> tuple[Spelling, bool]:
         old = self.to != "latin" and looks_old(block) if self.old_spelling is None else self.old_spelling

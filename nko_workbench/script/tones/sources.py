@@ -152,14 +152,16 @@ PLURAL = "ߥ"
 _SUFFIXES = ("ߙߊ", "ߟߊ", "ߣߊ", "ߟߋ߲", "ߣߋ߲", "ߣߎ")  # -ra, -la, -na, -len, -nen, and -nu as in minnu.
 
 
-def _listed(key: str, source: Variety, model: ToneModel) -> Choices | None:
+def _listed(key: str, source: Variety, model: ToneModel, seen_only: bool) -> Choices | None:
     if source == "bambara":
         entry = model.bambara.get(key)
         return Choices(source, spellings(entry)) if entry else None
     if not (entry := model.literary.get(key)) and key[0] == NA_WOLOSO:
         entry = model.literary.get("ߣ" + key[1:])
         entry = entry or re.sub("(?<![^ ])ߟ", NA_WOLOSO, model.literary.get("ߟ" + key[1:], ""))
-    return Choices(source, _with_unseen_endings(spellings(entry))) if entry else None
+    if not entry:
+        return None
+    return Choices(source, spellings(entry) if seen_only else _with_unseen_endings(spellings(entry)))
 
 
 def _inflected(key: str, stem: str, of_stem: Choices) -> Choices | None:
@@ -192,12 +194,15 @@ class ToneSources(NamedTuple):
     model: ToneModel
     variety: Variety
     lexicon: Mapping[str, list[tuple[str, int]]]
+    seen_only: bool = False  # A literary word takes only the endings that native text shows for it.
 
     def _whole(self, key: str, sources: tuple[Variety, ...]) -> Iterator[Choices | None]:
         plain = key.replace(NA_WOLOSO, "ߣ")
         yield Choices("lexicon", self.lexicon[plain]) if plain in self.lexicon else None
         for source in sources:
-            yield _listed(key if source == self.variety == "literary" else plain, source, self.model)
+            yield _listed(
+                key if source == self.variety == "literary" else plain, source, self.model, self.seen_only
+            )
 
     def _by_stem(self, key: str, sources: tuple[Variety, ...]) -> Iterator[Choices | None]:
         key = key.replace(NA_WOLOSO, "ߣ")
