@@ -282,7 +282,8 @@ class Provenance(Record):
     @property
     def all_notes(self) -> list[str]:
         """What people have noted, alone or with the latest decision."""
-        return [*(note.text for note in self.notes), *filter(None, [self.review and self.review.note])]
+        latest = [self.review.note] if self.review and self.review.note else []
+        return [note.text for note in self.notes] + latest
 
 
 class Deployment(Record):
