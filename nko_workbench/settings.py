@@ -112,6 +112,7 @@ class _Gates(_Section):
     max_code_switch_risk: _Share
     min_consensus: _Share
     min_consensus_letters: _Count
+    min_consensus_confidence: _Share
     min_agreement: _Share
     min_scene_quality: _Count
 

@@ -105,6 +105,8 @@ def _doubts_about_consensus(row: Row, settings: Settings) -> Iterator[str]:
         yield Message("unfit.disagreement")
     elif len(row.final.latin.replace(" ", "")) < settings.gates.min_consensus_letters:
         yield Message("unfit.too_short")
+    elif row.asr.confidence < settings.gates.min_consensus_confidence:
+        yield Message("unfit.too_doubtful")
     if row.deployment.scene and row.deployment.scene.quality < settings.gates.min_scene_quality:
         yield Message("unfit.poor_scene")
 

@@ -64,6 +64,19 @@ def test_each_fault_closes_its_own_gates(changes, uses, reason):
     assert reason in reasons
 
 
+def test_agreement_on_a_doubtful_row_does_not_count():
+    row = make_row(consensus=1)
+    fit, reasons, _ = decided(row.replace(asr=row.asr.replace(confidence=0.5)))
+    assert "training" not in fit and "too doubtful" in reasons
+
+
+def test_speech_in_another_language_is_held_and_gets_no_subtitles():
+    row = make_row(consensus=1)
+    _, reasons, deployment = decided(row.replace(asr=row.asr.replace(other_language=0.9)))
+    assert (deployment.stage, deployment.subtitles, deployment.training) == ("held", False, False)
+    assert deployment.evidence["code_switch_risk"] == 0.9 and "another language" in reasons
+
+
 def test_training_needs_a_review_or_consensus_and_says_which():
     assert decided(make_row())[0] == {"search", "subtitles"}
     assert decided(make_row(consensus=1))[2].training_basis == "consensus"
