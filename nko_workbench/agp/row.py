@@ -259,6 +259,8 @@ class Provenance(Record):
     spelling_variants: dict[str, tuple[str, ...]] = {}
     normalised_forms: dict[str, str] = {}
     speaker: str | None = None
+    segmented_in: str | None = None
+    """The name of the ELAN, Praat or subtitle file in which a person marked the row's bounds and speaker."""
     episode: str | None = None
     score: float | None = None
     language: str | None = None

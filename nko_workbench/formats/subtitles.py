@@ -61,9 +61,9 @@ def _parts(words: Sequence[Interval]) -> Iterator[Interval]:
 
 def _row_cues(row: Row) -> list[Interval]:
     """Each cue stays on screen until the next, or until the row ends. A person's own cue is neither cut nor moved."""
-    whole, words, typed = row_interval(row, ""), word_intervals(row), row.final.typed
+    whole, words, source = row_interval(row, ""), word_intervals(row), row.provenance.segmented_in
     parts = list(_parts(words))
-    if typed and typed.source and (len(parts) == 1 or typed.source.lower().endswith((".srt", ".vtt"))):
+    if source and (len(parts) == 1 or source.lower().endswith((".srt", ".vtt"))):
         return [whole._replace(text=_wrapped(_lines(words)))]
     starts = [max(whole.start, parts[0].start - 500), *(part.start for part in parts[1:])]
     return [

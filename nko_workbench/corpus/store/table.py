@@ -86,8 +86,9 @@ class RowTable:
         row, person = Row.model_validate_json(machine), json.loads(decided or "{}")
         final = Final.model_validate(person["final"]) if person.get("final") else row.final
         state = digest(row.identity.start, row.identity.end, event)
+        mixed = has_several_voices(row, self.criteria.checks.settings)
         provenance = row.provenance.replace(
-            speaker=None if has_several_voices(row, self.criteria.checks.settings) else speaker,
+            speaker=None if mixed and not row.provenance.segmented_in else speaker,
             review=Review.model_validate(person["review"]) if person.get("review") else None,
             notes=tuple(map(Note.model_validate, json.loads(notes or "[]"))),
             version=f"v{digest(recording)}-{state}-{digest(final.written, final.latin)}",
