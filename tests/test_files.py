@@ -111,7 +111,7 @@ def test_a_killed_runs_draft_is_cleared_and_a_living_ones_is_not(tmp_path):
 @pytest.mark.parametrize("format", FORMATS)
 def test_a_folder_export_that_is_run_again_makes_no_duplicates(tmp_path, monkeypatch, format):
     row = example_row()
-    sources = ("example.opus", "a/radio.wav", "b/radio.wav")
+    sources = (str(packaged("assets/example.opus")), "a/radio.wav", "b/radio.wav")
     rows = [row.replace(identity=row.identity.model_copy(update={"source": each})) for each in sources]
     monkeypatch.setenv("HOME", str(tmp_path))
     save(rows[:2], "~/v1.0/", format)

@@ -134,6 +134,7 @@ def test_a_layout_is_read_from_its_file_and_its_folder(layout):
     [
         {"test.csv": "path,sentence\nwav/a.wav,AN BƐ TAA\n"},
         {"list.csv": "Audio\n\nFichier;Texte\nwav\\a.wav;AN BƐ TAA\n"},
+        {"m.csv": 'ID|Text|\n"wav/a"|"AN BƐ TAA"||\n||\n'},
         {"m.manifest": lines({"audio_filepath": "set/wav/a.wav", "text": "AN BƐ TAA"})},
         {"m.json": lines({"audio_filename": "~/set/wav/a.wav", "normalized_text": "AN BƐ TAA"})},
         {"m.json": lines({"audio_filepath": "wav/a.wav", "text_filepath": "a.txt"}), "a.txt": "AN BƐ TAA\n"},

@@ -75,7 +75,8 @@ def write_sheet(corpus: Corpus, rows: Sequence[Row], path: Path) -> None:
         for row in rows:
             who, text, latin = row.identity, row.final.written, row.final.latin
             clip = clips / f"{file_stem(who.row_id)}.wav"
-            clip.write_bytes(encode_audio(corpus.audio(row)))
+            with replacing(clip) as sound:
+                sound.write_bytes(encode_audio(corpus.audio(row)))
             cells = (who.row_id, "", text, latin, "", "", review_state(row), f"{clips.name}/{clip.name}")
             check = f"{_mark(text)}_{_mark(latin)}_{row.provenance.version}"
             file.writelines(csv_lines([(*cells, who.source, who.start, who.end, check)]))

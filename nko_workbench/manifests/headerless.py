@@ -6,6 +6,7 @@
 __all__ = ["read_headerless"]
 
 # %% ../../nbs/manifests/headerless.ipynb #260cc187
+import csv
 import re
 from pathlib import Path
 
@@ -46,12 +47,17 @@ def _speaker_column(rows: list[list[str]]) -> int | None:
 
 
 def _ljspeech(path: Path, lines: list[tuple[int, str]]) -> Listing:
-    listing, rows = Listing(path), []
+    listing, rows = Listing(path), list[tuple[int, list[str]]]()
     for number, line in lines:
-        if 2 <= len(cells := [cell.strip() for cell in line.split("|")]) <= 3:
-            rows.append((number, cells))
-        else:
+        # A line whose name is in quotes was saved by a spreadsheet.
+        typed = next(csv.reader([line[:100_000]], delimiter="|")) if line.startswith('"') else line.split("|")
+        cells = [cell.strip() for cell in typed]
+        if not any(cells) or (not rows and cells[0].lower() in ("id", "name")):
+            continue
+        if len(cells) < 2 or any(cells[3:]):
             listing.problems.append((number, "not a name and one or two texts, with | between them"))
+        else:
+            rows.append((number, cells[:3]))
     column = _speaker_column([cells for _, cells in rows])
     for number, cells in rows:
         speaker = cells.pop(column) if column else None
