@@ -33,7 +33,7 @@ def _folder_clips(folder: Path) -> list[Clip]:
         raise UserError(f"{folder} holds no audio or video files.")
     if listed:
         _log.info(
-            "%s is a data set of %d clips, with %d recordings that it does not list.",
+            "%s is a data set. Clips that it lists: %d. Other recordings, which come without text: %d.",
             folder,
             len(listed),
             len(media),
