@@ -1,53 +1,60 @@
-"""What `nko adapt` and test-time training gain on one real voice, and what adapting forgets.
+"""What `nko adapt` gains on one real voice, with its text and without, and how honest its confidence stays.
 
-python benchmarks/adaptation.py DATA
+python benchmarks/adaptation.py DATA [MODEL [CASE...]]
 """
 
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
-from nko_workbench import Workbench
+from nko_workbench import UserError, Workbench
 from nko_workbench.agp.accounting import evaluate
 from nko_workbench.manifests import read_manifest
-from nko_workbench.settings import Settings
+from nko_workbench.scoring import matched
 from nko_workbench.training.adaptation import adapt
-from nko_workbench.training.examples import clip_examples
-from nko_workbench.training.features import FeatureCache
-from nko_workbench.training.validation import as_transcribed, measure_cer
+
+ALL, ODD, EVEN = slice(None), slice(0, None, 2), slice(1, None, 2)
+# The clips learned from, whether with their text, and the clips tested on.
+CASES = {
+    "untranscribed": (ALL, False, ALL),
+    "untranscribed-odd": (ODD, False, EVEN),
+    "odd": (ODD, True, EVEN),
+    "even": (EVEN, True, ODD),
+    "twelve": (slice(12), True, slice(12, None)),
+}
 
 
-def on_words(workbench, words):
-    report = evaluate(workbench.transcribe(words))
+def described(rows):
+    report = evaluate(rows)
     rates, edits = report.latin, report.regressions
+    right = [each for row in rows for each in matched(row.asr.reference.split(), row.final.text.split())]
     return (
         f"{rates.cer_before.value:.1%} raw, {rates.cer_after.value:.1%} after AGP "
-        f"({edits.count} regressions in {edits.out_of} edits)"
+        f"({edits.count} regressions in {edits.out_of} edits); {fmean(right):.0%} of words right, "
+        f"at a mean confidence of {fmean(word.confidence for row in rows for word in row.final.words):.0%}"
     )
 
 
-def on_radio(workbench, radio):
-    model, settings = workbench.recogniser, workbench.settings
-    cache = FeatureCache(model.encoder, settings.training.cache_gigabytes)
-    cache.fill(examples := [as_transcribed(example, settings) for example in clip_examples(radio)])
-    return f"Swahili radio {measure_cer(model.head, examples, cache, model.alphabet):.1%}"
-
-
-def main(data):
-    settings, starter = Settings.load(), Workbench()
-    words = read_manifest(data / "manding/bambara_words/manifest.jsonl")
-    radio = read_manifest(data / "african/swahili_radio/manifest.jsonl")
-    for name, taught, tested in (("odd", words[::2], words[1::2]), ("even", words[1::2], words[::2])):
+def main(data, model="starter", *cases):
+    parent, words = Workbench(model), read_manifest(Path(data) / "manding/bambara_words/manifest.jsonl")
+    before = list(parent.transcribe(words))
+    for case in cases or CASES:
+        taught, with_text, tested = CASES[case]
+        clips = [clip if with_text else replace(clip, text=None) for clip in words[taught]]
+        print(f"{case}\n  before: {described(before[tested])}", flush=True)
         with tempfile.TemporaryDirectory() as folder:
-            start = time.perf_counter()
-            adapt(taught, Path(folder) / "adapted", settings)
-            print(f"Adapted on the {name} clips in {time.perf_counter() - start:.0f} s. On the others:")
-            for title, workbench in (("starter", starter), ("adapted", Workbench(Path(folder) / "adapted"))):
-                print(f"  {title}: {on_words(workbench, tested)}; {on_radio(workbench, radio)}", flush=True)
-    learning = Workbench(settings=settings.override({"model.test_time_training": True}))
-    print(f"Test-time training, all words: {on_words(learning, words)}")
+            start = time.process_time()
+            try:
+                summary = adapt(clips, Path(folder) / "adapted", parent.settings).summary
+            except UserError as refusal:
+                print(f"  {refusal}")
+                continue
+            print(f"  {summary} It took {time.process_time() - start:.0f} s of CPU time.")
+            print(f"  after: {described(Workbench(Path(folder) / 'adapted').transcribe(words[tested]))}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(*sys.argv[1:])

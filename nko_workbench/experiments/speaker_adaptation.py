@@ -8,6 +8,7 @@ __all__ = ["METHODS", "adaptation_curves"]
 # %% ../../nbs/experiments/speaker_adaptation.ipynb #bb2268b3
 import random
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 import pandas as pd
@@ -33,6 +34,12 @@ def _test_time(teacher: Teacher, stream: list[Example], counts: list[int], seed:
         yield learner.head
 
 
+def _self_training(teacher: Teacher, stream: list[Example], counts: list[int], seed: int) -> Iterator[Head]:
+    for count in counts:
+        unwritten = [replace(example, label="", text="") for example in stream[:count]]
+        yield (teacher.self_taught(unwritten, seed) if count else teacher.model).head
+
+
 def _supervised(teacher: Teacher, stream: list[Example], counts: list[int], seed: int) -> Iterator[Head]:
     for count in counts:
         yield (
@@ -40,7 +47,7 @@ def _supervised(teacher: Teacher, stream: list[Example], counts: list[int], seed
         ).head
 
 
-METHODS = {"test-time training": _test_time, "supervised": _supervised}
+METHODS = {"test-time training": _test_time, "self-training": _self_training, "supervised": _supervised}
 
 
 def _follow(study: Study, course: tuple[str, int]) -> pd.DataFrame:
@@ -55,8 +62,11 @@ def _follow(study: Study, course: tuple[str, int]) -> pd.DataFrame:
     teacher.cache.fill(test)
     for count, head in zip(counts, METHODS[method](teacher, stream, counts, seed), strict=True):
         predictions = predict(head, test, teacher.cache, model.alphabet)
-        texts = ((example.id, example.label, posteriors.greedy()) for example, posteriors in predictions)
+        texts = (
+            (example.id, example.label, teacher.judge.row(heard).final.text) for example, heard in predictions
+        )
         steps.append(scored(texts, model.language, "nko").assign(heard=count))
+    teacher.drop_checkpoints()
     return pd.concat(steps).assign(method=method, seed=seed)
 
 

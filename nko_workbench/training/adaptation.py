@@ -27,7 +27,7 @@ from nko_workbench.training.saving import learned_by, publish
 from nko_workbench.training.teaching.safeguards import no_surer, refuse_collapse, refuse_forgetting, rows_of
 from nko_workbench.training.teaching.screening import screen
 from nko_workbench.training.teaching.speech import Speech, gather, seconds_of
-from nko_workbench.training.teaching.teacher import COPIES, ROUNDS, Teacher
+from nko_workbench.training.teaching.teacher import COPIES, MOST_ROUNDS, Teacher
 from nko_workbench.training.validation import Prediction, scorable
 
 # %% ../../nbs/training/adaptation.ipynb #74bfdb09
@@ -119,11 +119,14 @@ def _tests(examples: Sequence[Example], learned: set[str]) -> list[Example]:
 def _learn(teacher: Teacher, speech: Speech, progress: Progress) -> tuple[Model, list[Prediction]]:
     """The new model, and its predictions for clips with text that it had not learned from."""
     pupil, learned, tested = teacher.model, learned_by(teacher.model), list[Prediction]()
-    rounds, folds = ROUNDS if speech.unwritten else 0, _folds(speech.written) if speech.written else []
+    rounds, folds = MOST_ROUNDS if speech.unwritten else 0, _folds(speech.written) if speech.written else []
     shares = (0.2 + 0.7 * step / (rounds + _FOLDS + 1 if folds else rounds) for step in count())
-    for number in range(1, rounds + 1):
+
+    def on_round(number: int) -> None:
         progress(Message("adaptation.teaching_itself", round=number, rounds=rounds), next(shares))
-        pupil = teacher.self_taught(pupil, speech.unwritten, number, last=number == rounds)
+
+    if rounds:
+        pupil = teacher.self_taught(speech.unwritten, on_round=on_round)
     if folds:
         lessons = teacher.lessons(*folds)
         for number, fold in enumerate(folds):

@@ -1,0 +1,137 @@
+"""Learning from recordings that have no text, and refusing to."""
+
+import json
+from collections import Counter
+from dataclasses import replace
+from statistics import fmean
+
+import numpy as np
+import pytest
+
+from nko_workbench import Workbench
+from nko_workbench.acoustic.encoders.encoder import Encoder
+from nko_workbench.audio.augmentation import hiss, mixed
+from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, read_audio
+from nko_workbench.errors import UserError
+from nko_workbench.manifests import Clip, expand_inputs, read_manifest
+from nko_workbench.settings import Settings
+from nko_workbench.training import adaptation
+from nko_workbench.training.teaching import safeguards, speech, teacher
+from nko_workbench.training.trainer import Trainer
+
+SETTINGS = Settings.load()
+PAUSE = np.zeros(SAMPLE_RATE, np.float32)
+
+
+def recording(path, sounds):
+    path.write_bytes(encode_audio(np.concatenate([part for sound in sounds for part in (sound, PAUSE)])))
+    return expand_inputs([path])
+
+
+@pytest.fixture(autouse=True)
+def short_rounds(monkeypatch):
+    monkeypatch.setattr(teacher, "_ROUND", replace(teacher._ROUND, epochs=2))
+    monkeypatch.setattr(teacher, "MOST_ROUNDS", 2)
+
+
+@pytest.fixture(scope="module")
+def words(shared_data):
+    return read_manifest(shared_data / "manding/bambara_words/manifest.jsonl")
+
+
+@pytest.fixture(scope="module")
+def radio(words, shared_data, tmp_path_factory):
+    """Fifty words, and then a song."""
+    song = read_audio(read_manifest(shared_data / "nonspeech/music/manifest.jsonl")[0].path, 0, 10)
+    spoken = [read_audio(word.path) for word in words[:50]]
+    over_music = [mixed(np.concatenate(spoken[:4]), song, 3, np.random.default_rng(0))]
+    return recording(tmp_path_factory.mktemp("radio") / "radio.wav", spoken + over_music)
+
+
+def test_a_stopped_run_resumes_and_gives_a_model_that_claims_nothing(radio, tmp_path, workbench, monkeypatch):
+    def stop(stage, share):
+        if stage.code == "adaptation.checking":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        adaptation.adapt(radio, tmp_path / "mine", SETTINGS, progress=stop)
+    assert not (tmp_path / "mine").exists()
+    with monkeypatch.context() as done_already:
+        for owner, name in ((Encoder, "__call__"), (Trainer, "_step"), (speech, "cut_at_pauses")):
+            done_already.setattr(owner, name, None)
+        result = adaptation.adapt(radio, tmp_path / "mine", SETTINGS)
+
+    card = (tmp_path / "mine/README.md").read_text(encoding="utf-8")
+    assert result.cer_before is result.cer_after is None and "%" not in result.summary + card
+    assert "of music" in result.summary and "labelled itself" in card
+    adapted = Workbench(tmp_path / "mine")
+    assert adapted.governor.gate == workbench.governor.gate and adapted.governor.gate.threshold
+    before, after = (each.transcribe(radio) for each in (workbench, adapted))
+    assert "labelled itself" in after[0].provenance.learned_from and before[0].provenance.learned_from is None
+    assert "was trained from" in after[0].provenance.calibration
+
+    def mean(rows, measure):
+        return fmean(getattr(span, measure) for row in rows for span in row.spans)
+
+    assert mean(after, "stability") > mean(before, "stability") + 0.05
+    assert mean(after, "confidence") < mean(before, "confidence") + 0.1
+    with pytest.raises(UserError, match="already learned"):
+        adaptation.adapt(radio, tmp_path / "again", SETTINGS.override({"model.name": tmp_path / "mine"}))
+
+
+def test_a_model_that_has_collapsed_or_forgotten_is_not_saved(radio, tmp_path, monkeypatch):
+    monkeypatch.setattr(teacher, "MOST_ROUNDS", 1)
+    monkeypatch.setattr(teacher, "_ROUND", replace(teacher._ROUND, epochs=1, learning_rate=0.05))
+    with pytest.raises(UserError, match="has forgotten"):
+        adaptation.adapt(radio, tmp_path / "mine", SETTINGS)
+    monkeypatch.setattr(safeguards, "_MOST_FORGOTTEN", float("inf"))
+    with pytest.raises(UserError, match="quite unlike"):
+        adaptation.adapt(radio, tmp_path / "mine", SETTINGS)
+    assert not (tmp_path / "mine").exists()
+
+
+@pytest.mark.parametrize(
+    ("folder", "count", "cause"),
+    [
+        ("nonspeech/music", 5, "of music"),
+        ("english/librispeech_test_other", 14, "another language"),
+        ("african/swahili_radio", 30, "another language"),
+    ],
+)
+def test_what_is_not_manding_speech_teaches_nothing(shared_data, tmp_path, folder, count, cause):
+    clips = [
+        Clip(clip.path, clip.id) for clip in read_manifest(shared_data / folder / "manifest.jsonl")[:count]
+    ]
+    with pytest.raises(UserError, match=cause):
+        adaptation.adapt(clips, tmp_path / "mine", SETTINGS)
+    assert not (tmp_path / "mine").exists()
+
+
+def test_one_sentence_repeated_teaches_nothing(shared_data, tmp_path):
+    sentence, chance = read_audio(shared_data / "manding/griot/audio/0000.wav"), np.random.default_rng(0)
+    takes = [mixed(sentence, hiss(len(sentence), chance), 20, chance) for _ in range(9)]
+    with pytest.raises(UserError, match="same words repeated"):
+        adaptation.adapt(recording(tmp_path / "loop.wav", takes), tmp_path / "mine", SETTINGS)
+
+
+def test_a_persons_text_and_a_test_split_keep_their_sound_from_the_machine(radio, workbench, tmp_path):
+    lines = [
+        {"audio_filepath": str(radio[0].path), "offset": 0, "duration": 20, "text": "kumu dɛmɛ"},
+        {"audio_filepath": str(radio[0].path), "offset": 20, "duration": 100, "split": "test"},
+    ]
+    (tmp_path / "lines.jsonl").write_text("\n".join(map(json.dumps, lines)), encoding="utf-8")
+    (tmp_path / "broken.mp3").write_bytes(b"not sound")
+    whole = speech.gather(radio, workbench.recogniser, SETTINGS, 3600)
+    clips = radio + expand_inputs([tmp_path / "lines.jsonl", tmp_path / "broken.mp3"])
+    found = speech.gather(clips, workbench.recogniser, SETTINGS, 3600)
+    assert [example.text for example in found.written] == ["kumu dɛmɛ"]
+    assert 0 < len(found.unwritten) < len(whole.unwritten) / 4
+
+
+def test_a_bound_takes_its_share_from_all_through_each_recording(radio, words, workbench, tmp_path):
+    other = recording(tmp_path / "other.wav", [read_audio(word.path) for word in words[50:75]])
+    sample = speech.gather(radio + other, workbench.recogniser, SETTINGS, 30).unwritten
+    counts = Counter(example.id for example in sample)
+    assert 30 <= speech.seconds_of(sample) < 35 and 1.5 <= counts["radio"] / counts["other"] <= 2.7
+    starts = [example.sound.args[1] for example in sample if example.id == "radio"]
+    assert min(starts) < 30 and max(starts) > 100
