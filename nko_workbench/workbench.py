@@ -29,6 +29,8 @@ from nko_workbench.pipeline.doubts import listener
 from nko_workbench.pipeline.made_with import made_with
 from nko_workbench.pipeline.recognition import Recognition, recognise
 from nko_workbench.pipeline.segmenting import Stretch, segment
+from nko_workbench.pipeline.speakers import SpeakerFinder, Speakers
+from nko_workbench.pipeline.tracks import choose_sound
 from nko_workbench.pipeline.whole_recording import WholeRecording
 from nko_workbench.settings import Settings
 from nko_workbench.transcript import Rows
@@ -74,26 +76,37 @@ class Workbench:
             made_with(self.model_id, settings, [*self.governor.plugins.names, *map(repr, plugins)])
         )
 
-    def transcribe(self, *inputs: Input | Iterable[Input]) -> Rows:
-        """All the rows of these files, folders and manifests. A bad file is refused before any work."""
-        clips = list(_clips(inputs))
-        for path, track in dict.fromkeys((clip.path, clip.track) for clip in clips[1:]):
-            check_readable(path, track)
-        return Rows(self.stream(clips))
+    def transcribe(
+        self,
+        *inputs: Input | Iterable[Input],
+        speakers: Speakers | None = None,
+        track: int | None = None,
+        channels: str = "mix",
+    ) -> Rows:
+        """All the rows of these files, folders and manifests. A bad file is refused before any work.
+
+        `speakers` is how many speak in each recording, or "auto". `track` counts from 1. `channels` may be "each".
+        """
+        clips = list(choose_sound(_clips(inputs), track, channels))
+        for path, own_track in dict.fromkeys((clip.path, clip.track) for clip in clips[1:]):
+            check_readable(path, own_track)
+        return Rows(self.stream(clips, speakers=speakers))
 
     def stream(
         self,
         *inputs: Input | Iterable[Input],
         on_error: Callable[[UserError], None] | None = None,
         journal: Journal | None = None,
+        speakers: Speakers | None = None,
     ) -> Generator[Row, None, None]:
         """Rows as they finish. A file that cannot be read raises an error, or is passed to `on_error`.
 
         New rows go into the `journal`, and those that it already has are not made again.
         A warning gives the time of each audible stretch that gets no text.
         """
-        omissions = Omissions()
-        stretches = segment(_clips(inputs), self.settings, on_error, listener(self.recogniser), omissions.cut)
+        omissions, listen = Omissions(), listener(self.recogniser)
+        by_speaker = None if speakers is None else SpeakerFinder(speakers, self.settings, listen)
+        stretches = segment(_clips(inputs), self.settings, on_error, listen, omissions.cut, by_speaker)
         for stretch, recognition in self._recognise(stretches, journal or ()):
             key, row = self._key(stretch), None
             if journal and key in journal:

@@ -85,6 +85,8 @@ def add(
     ] = None,
     second_model: Annotated[str | None, typer.Option(help="A second recogniser, for consensus.")] = None,
     scene_model: Annotated[str | None, typer.Option(help="A vision-language model, for video.")] = None,
+    track: options.Track = None,
+    channels: options.Channels = "mix",
     scheduler: options.Scheduler = None,
     glossary: options.Glossary = None,
     policy: options.Policy = None,
@@ -110,7 +112,15 @@ def add(
     )
     guessed = unnamed and not model
     report = ingest(
-        corpus, inputs, partial(load_workbench, corpus.settings), scheduler, guessed, tier or (), sound_only
+        corpus,
+        inputs,
+        partial(load_workbench, corpus.settings),
+        scheduler,
+        guessed,
+        tier or (),
+        sound_only,
+        track=track,
+        channels=channels,
     )
     if report.failed and not (report.added or report.skipped):
         raise UserError("Nothing could be added.")

@@ -10,6 +10,8 @@ __all__ = [
     "Format",
     "Tiers",
     "SoundOnly",
+    "Track",
+    "Channels",
     "Json",
     "Standard",
     "Translate",
@@ -71,6 +73,14 @@ Tiers = Annotated[
 SoundOnly = Annotated[
     bool,
     typer.Option("--sound-only", help="Read no ELAN, Praat or subtitle file that lies beside a recording."),
+]
+Track = Annotated[
+    int | None,
+    typer.Option(metavar="N", min=1, help="The sound track, counted from 1. Default: the main one."),
+]
+Channels = Annotated[
+    str,
+    typer.Option(metavar="mix|each|N", help="Mix the channels, take each as a speaker, or take only one."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Standard = Annotated[

@@ -8,14 +8,17 @@ __all__ = ["app", "transcribe"]
 # %% ../../nbs/cli/transcribe.ipynb #0fd7e632
 import ctypes
 import logging
+import re
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from nko_workbench.cli import options
 from nko_workbench.errors import UserError
@@ -25,6 +28,7 @@ from nko_workbench.messages import Message
 if TYPE_CHECKING:
     from nko_workbench.agp.row import Row
     from nko_workbench.journal import Journal
+    from nko_workbench.pipeline.speakers import Speakers
 
 # %% ../../nbs/cli/transcribe.ipynb #8b7406b2
 app = typer.Typer()
@@ -58,14 +62,16 @@ def _counted(rows: Iterable["Row"], failures: list[UserError], show_progress: bo
         _log.info("Machine-made text. The tones of %d of its %d words are guessed.", guessed, words)
 
 
-def _require_one_readable(recordings: Iterable[Path], report: Callable[[UserError], None]) -> None:
+def _require_one_readable(
+    recordings: Iterable[Path], report: Callable[[UserError], None], track: int | None = None
+) -> None:
     """Asked before the model is loaded, which may mean a long download."""
     from nko_workbench.audio.reading import check_readable
 
     errors = []
     for path in dict.fromkeys(recordings):
         try:
-            return check_readable(path)
+            return check_readable(path, track)
         except (UserError, OSError) as error:
             errors.append(UserError(str(error)))
     for each in errors:
@@ -93,7 +99,30 @@ def _journal_for(output: Path) -> Iterator["Journal"]:
                 )
 
 
-@app.command()
+class _Command(TyperCommand):
+    """Typer has no option whose value may be left out."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        return super().parse_args(
+            ctx,
+            [
+                "--speakers=auto"
+                if word == "--speakers" and not re.fullmatch(r"-?\d+|auto", following)
+                else word
+                for word, following in pairwise([*args, ""])
+            ],
+        )
+
+
+def _speaker_count(option: str | None) -> "Speakers | None":
+    if option is None or option == "auto":
+        return "auto" if option else None
+    if not (option.isdecimal() and int(option[:9])):
+        raise UserError(f"--speakers takes a number from 1, or nothing, not {option!r}.")
+    return int(option[:9])
+
+
+@app.command(cls=_Command)
 def transcribe(
     inputs: Annotated[
         list[Path],
@@ -107,6 +136,12 @@ def transcribe(
     output: options.Output = None,
     tier: options.Tiers = None,
     sound_only: options.SoundOnly = False,
+    speakers: Annotated[
+        str | None,
+        typer.Option(metavar="[N]", help="Label each row with its speaker. N is how many, if you know."),
+    ] = None,
+    track: options.Track = None,
+    channels: options.Channels = "mix",
     trace: Annotated[
         bool, typer.Option("--trace", help="Print each row with its Latin and its audit trace.")
     ] = False,
@@ -125,6 +160,7 @@ def transcribe(
     """Write speech in N'Ko."""
     from nko_workbench.formats.saving import check_destination, format_for, render, save
     from nko_workbench.manifests import expand_inputs
+    from nko_workbench.pipeline.tracks import choose_sound
 
     settings = options.load_settings(
         settings_file,
@@ -137,6 +173,7 @@ def transcribe(
             "--trace prints to the screen. For a file with the traces, use --format html or jsonl."
         )
     clips, format = expand_inputs(inputs, tier or (), sound_only), format_for(output, format)
+    clips, count = list(choose_sound(clips, track, channels)), _speaker_count(speakers)
     recordings = [clip.path for clip in clips]
     check_destination(recordings, output, format)
     elan_files = {
@@ -157,10 +194,10 @@ def transcribe(
     def rows(journal: "Journal | None" = None) -> Iterator["Row"]:
         from nko_workbench.workbench import Workbench
 
-        stream = Workbench(settings=settings).stream(clips, on_error=report, journal=journal)
+        stream = Workbench(settings=settings).stream(clips, on_error=report, journal=journal, speakers=count)
         return _counted(stream, failures, show_progress=bool(output) or not sys.stdout.isatty())
 
-    _require_one_readable(recordings, report)
+    _require_one_readable(recordings, report, track)
     if output and is_device(output):
         save(rows(), output, format, elan_files)
     elif output:

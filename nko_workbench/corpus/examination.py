@@ -78,7 +78,8 @@ def with_sounds(path: Path, rows: Iterable[Row]) -> Iterator[tuple[Row, Samples]
 def stretch_id(row: Row) -> str:
     """An id made of the row's file and times, which can never come to mean other sound."""
     who = row.identity
-    return f"r{(row.provenance.audio_hash or '')[:10]}-{round(who.start * 100)}-{round(who.end * 100)}"
+    sound = "".join(f"-{mark}{number}" for mark, number in (("t", who.track), ("c", who.channel)) if number)
+    return f"r{(row.provenance.audio_hash or '')[:10]}-{round(who.start * 100)}-{round(who.end * 100)}{sound}"
 
 
 def overlap_detector(settings: Settings) -> OverlapDetector | None:

@@ -39,6 +39,7 @@ from nko_workbench.errors import UserError, require_extra
 from nko_workbench.formats.intervals import row_interval
 from nko_workbench.manifests import Clip, expand_inputs
 from nko_workbench.parallel import workers_at
+from nko_workbench.pipeline.tracks import choose_sound
 from nko_workbench.settings import Settings
 
 # %% ../../nbs/corpus/ingest.ipynb #d745ccc2
@@ -130,7 +131,7 @@ def _key_of(corpus: Corpus, clip: Clip) -> str:
 
 
 def _episode(clip: Clip) -> str:
-    return clip.path.stem if clip.listed else clip.id
+    return clip.path.stem if clip.listed else clip.id.removesuffix(f"-c{clip.channel}")
 
 
 def _labelled(entry: Entry, clip: Clip, recording: Recording) -> Entry:
@@ -264,14 +265,19 @@ def ingest(
     other_models_stay: bool = False,
     tiers: Sequence[str] = (),
     sound_only: bool = False,
+    track: int | None = None,
+    channels: str = "mix",
 ) -> IngestReport:
     """With a `scheduler`, Dask workers examine the recordings. They must see them at the same paths.
 
     With `other_models_stay`, a recording that another model has transcribed is not transcribed again.
+    `track` and `channels` choose the sound, as for `Workbench.transcribe`.
     `tiers` and `sound_only` are as for `expand_inputs`.
     """
     report, began = IngestReport(), time.monotonic()
     clips, total = _clips(corpus, inputs, partial(expand_inputs, tiers=tiers, sound_only=sound_only), report)
+    # A label such as "Speaker 1" would make one person of the left channels of all recordings.
+    clips = choose_sound(clips, track, channels, labelled=False)
     if total == "0":
         return report
     corpus.bring_up_to_date()

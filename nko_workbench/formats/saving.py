@@ -28,6 +28,7 @@ from nko_workbench.formats.html import report
 from nko_workbench.formats.subtitles import srt, vtt
 from nko_workbench.formats.table import csv_table
 from nko_workbench.formats.tiers import eaf, textgrid
+from nko_workbench.manifests.clip import is_speaker_label
 from nko_workbench.views.language import language
 from nko_workbench.views.rows import with_audio
 from nko_workbench.views.words import one_line
@@ -50,7 +51,8 @@ class Format:
 def _text(rows: Iterable[Row]) -> Iterator[str]:
     for row in rows:
         translation = "" if row.final.translation is None else f"\t{one_line(row.final.translation)}"
-        yield f"{one_line(row.final.written)}{translation}\n"
+        speaker = f"{row.provenance.speaker}: " if is_speaker_label(row.provenance.speaker) else ""
+        yield f"{speaker}{one_line(row.final.written)}{translation}\n"
 
 
 FORMATS = {

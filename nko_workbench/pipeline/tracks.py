@@ -13,13 +13,14 @@ from dataclasses import replace
 from nko_workbench.audio.reading import channel_count
 from nko_workbench.errors import UserError
 from nko_workbench.manifests import Clip
+from nko_workbench.manifests.clip import speaker_label
 from nko_workbench.messages import Message
 
 # %% ../../nbs/pipeline/tracks.ipynb #47640827
 _log = logging.getLogger(__name__)
 
 
-def _channels(clip: Clip) -> list[Clip]:
+def _channels(clip: Clip, labelled: bool) -> list[Clip]:
     try:
         count = channel_count(clip.path, clip.track)
     except (UserError, OSError):
@@ -27,19 +28,27 @@ def _channels(clip: Clip) -> list[Clip]:
     if count < 2:
         _log.warning(Message("audio.one_channel", path=clip.path))
         return [clip]
-    return [replace(clip, id=f"{clip.id}-c{number}", channel=number) for number in range(1, count + 1)]
+    return [
+        replace(clip, id=f"{clip.id}-c{n}", channel=n, speaker=speaker_label(n) if labelled else None)
+        for n in range(1, count + 1)
+    ]
 
 
-def choose_sound(clips: Iterable[Clip], track: int | None = None, channels: str = "mix") -> Iterator[Clip]:
+def choose_sound(
+    clips: Iterable[Clip], track: int | None = None, channels: str = "mix", labelled: bool = True
+) -> Iterator[Clip]:
     """The clips on this sound track, counted from 1. `channels` is "mix", "each", or the number of one.
 
-    A clip that has a channel keeps it. One that has a text is not split, since the text would be in both halves.
+    Each channel is a speaker, unless `labelled` is false. A clip that has a channel keeps it. One that has a text, or
+    bounds that a person set, is not split, since those would be in both halves.
     """
     if channels not in ("mix", "each") and not (channels.isdecimal() and 0 < len(channels.lstrip("0")) < 4):
         raise UserError(f"--channels is mix, each or a channel's number, not {channels!r}.")
     for clip in clips:
-        clip = replace(clip, track=track or clip.track)
-        if clip.channel or channels == "mix" or (channels == "each" and clip.text):
+        clip = clip if track is None else replace(clip, track=track)
+        if clip.channel or channels == "mix" or (channels == "each" and (clip.text or clip.annotated)):
             yield clip
         else:
-            yield from _channels(clip) if channels == "each" else [replace(clip, channel=int(channels))]
+            yield from (
+                _channels(clip, labelled) if channels == "each" else [replace(clip, channel=int(channels))]
+            )
