@@ -9,6 +9,7 @@ __all__ = ["Settings"]
 import configparser
 import difflib
 import hashlib
+import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -205,6 +206,8 @@ class Settings(_Section):
         sections: dict[str, dict[str, object]] = {}
         for key, value in values.items():
             section, name = key.split(".")
+            if key in _NAMING_FILES and isinstance(value, str | Path):
+                value = re.sub(r"(^|,\s*)~(?=[/\\])", lambda start: f"{start[1]}{Path.home()}", str(value))
             sections.setdefault(section, {})[name] = value
         try:
             return cls.model_validate(sections)

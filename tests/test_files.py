@@ -14,6 +14,7 @@ from nko_workbench.errors import UserError
 from nko_workbench.files import packaged, replacing, write_text
 from nko_workbench.formats.saving import FORMATS, save
 from nko_workbench.journal import Journal
+from nko_workbench.settings import Settings
 from nko_workbench.transcript import Rows
 from nko_workbench.views.example import example_row
 
@@ -131,5 +132,7 @@ def test_documented_calls_take_a_string_with_a_tilde(tmp_path, monkeypatch):
     with Journal("~/unfinished.jsonl") as journal:
         journal.add("first", row)
     assert Rows.load("~/rows.jsonl") == Rows.load("~/unfinished.jsonl") == [row]
+    named = Settings.load().override({"agp.prior": "~/my.prior", "agp.glossaries": "a.txt, ~/b.txt"}).agp
+    assert (named.prior, named.glossaries) == (f"{tmp_path}/my.prior", ("a.txt", f"{tmp_path}/b.txt"))
     assert model_folder("~/model") == tmp_path / "model"
     assert (tmp_path / "radio.db").exists() and not any(Path().iterdir())
