@@ -16,7 +16,6 @@ __all__ = [
     "exclude",
     "reopen",
     "add_note",
-    "reviewed_clips",
     "confirmed_words",
 ]
 
@@ -27,12 +26,11 @@ from typing import Literal, NamedTuple
 
 from nko_workbench.agp.edits import accepted, edited
 from nko_workbench.agp.row import Final, Note, Review, Row, Typed
-from nko_workbench.corpus.rules import discoveries, given_split
+from nko_workbench.corpus.rules import discoveries
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.corpus.store.decisions import Decision, Remark
 from nko_workbench.corpus.store.table import now
 from nko_workbench.errors import UserError
-from nko_workbench.manifests import Clip
 from nko_workbench.messages import Message
 from nko_workbench.pipeline.spelling import spell_typed
 from nko_workbench.scoring import tidy
@@ -181,26 +179,6 @@ def add_note(corpus: Corpus, row_id: str, note: str, reviewer: str = "") -> Row:
 
 
 # %% ../../nbs/corpus/review.ipynb #019cd27f
-def reviewed_clips(corpus: Corpus) -> list[Clip]:
-    """The reviewed rows that are fit for training, as clips to adapt a model on. Held-out rows are left out."""
-    return [
-        Clip(
-            path=corpus.audio_path(row),
-            id=row.identity.row_id,
-            text=row.final.text,
-            offset=row.identity.start,
-            duration=row.identity.end - row.identity.start,
-            speaker=row.provenance.speaker,
-            language=row.provenance.language,
-            listed=True,
-            track=row.identity.track,
-            channel=row.identity.channel,
-        )
-        for row in corpus.rows("training", reviewed=True)
-        if given_split(row) in (None, "train")
-    ]
-
-
 def confirmed_words(corpus: Corpus) -> list[str]:
     """Words of reviewed rows that were discoveries, or that the lexicon lacks, in phonemic N'Ko."""
     speller = Speller.from_settings(corpus.settings)

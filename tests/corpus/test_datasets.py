@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nko_workbench.corpus.datasets import file_stem, write_dataset
-from nko_workbench.corpus.review import edit, exclude, reviewed_clips
+from nko_workbench.corpus.learning import clips_of
+from nko_workbench.corpus.review import edit, exclude
 from nko_workbench.corpus.splits import SPLITS, Item, assign_splits
 from nko_workbench.corpus.store import Recording
 from nko_workbench.errors import UserError
@@ -149,7 +150,7 @@ def test_a_given_split_stands_and_nothing_of_its_speaker_or_sound_is_trained_on(
     found = {clip.id: clip.extra["split"] for clip in read_manifest(tmp_path / "out/manifest.jsonl")}
     assert found == {"held": "test", "awa": "test", "original": "test", "dev": "validation", "free": "train"}
     edit(corpus, "held", "so"), edit(corpus, "free", "so")
-    assert [clip.id for clip in reviewed_clips(corpus)] == ["free"]
+    assert [clip.id for clip in clips_of(corpus) if clip.text and clip.extra["split"] == "train"] == ["free"]
 
 
 def test_an_export_is_whole_or_absent_and_replaces_nothing(filled, tmp_path):
