@@ -22,8 +22,17 @@ from nko_workbench.agp.row import Span, Word
 # %% ../../nbs/demo/choices.ipynb #2ade02e3
 _READINGS, _GUIDES, _KNOWN_WORDS = 30, 8, 250
 _SYLLABLE = re.compile("[\u07ca-\u07d0\u07d2aeiouɛɔ]")
-_KNOWN_NATS = 2.0
-"""What a choice gains if all its words are known. It was set on `bambara_words`."""
+_VARIANT_NATS = 3.0
+"""What a variant of the present word gains. It was set on `bambara_words`."""
+_VOWEL = "[\u07ca-\u07d0]"
+_VARIATIONS = [
+    (f"(?<={_VOWEL}|\u07f2)(?![\u07ef\u07f2])", "\u07ef"),  # A short vowel is long,
+    ("\u07ef", ""),
+    (f"(?<={_VOWEL})(?!\u07f2)", "\u07f2"),  # an oral one is nasal,
+    ("\u07f2", ""),
+    (f"(?<={_VOWEL})ߜ߭(?={_VOWEL})", "ߞ"),  # g between vowels is k, and each the other way.
+    (f"(?<={_VOWEL})ߞ(?={_VOWEL})", "ߜ߭"),
+]
 
 
 class Choice(NamedTuple):
@@ -42,6 +51,15 @@ def _places(items: Sequence[Word | Span], others: Sequence[Word | Span]) -> rang
     found = [at for at, item in enumerate(items) if any(_holds(item, o) or _holds(o, item) for o in others)]
     found = found or [min(range(len(items)), key=lambda at: abs(items[at].start - others[0].start))]
     return range(found[0], found[-1] + 1)
+
+
+def _variants(text: str) -> set[str]:
+    """The text with one of the changes that speakers themselves make in writing, and that a model hears least."""
+    return {
+        text[: found.start()] + other + text[found.end() :]
+        for pattern, other in _VARIATIONS
+        for found in re.finditer(pattern, text)
+    }
 
 
 @lru_cache(maxsize=2)
@@ -117,6 +135,7 @@ class Chooser:
             if text.startswith(before) and text.endswith(after)
         ]
         yield from own
+        yield from sorted(_variants(self._text(words)))
         if known := _listed(readings.search.prior.words, frozenset(readings.search.glossary.words)):
             guides = [text.replace(" ", "") for text in (self._text(words), *own[:_GUIDES])]
             distances = cdist(guides, known, scorer=Levenshtein.distance)
@@ -133,14 +152,12 @@ class Chooser:
             before, after = self._within(sharing, choice.words)
             by_result.setdefault(f"{before} {choice.text} {after}".strip(), choice)
 
+        variants = _variants(self.words[place].text)
+
         def score(text: str) -> float:
-            spaces, known = text.count(" "), all(map(readings.knows, by_result[text].text.split()))
+            spaces = text.count(" ")
             likelihood = readings.sound(spans, text) + weights.prior * readings.prior(spans, text)
-            return (
-                likelihood
-                + weights.letter * (len(text) - spaces)
-                + weights.space * spaces
-                + _KNOWN_NATS * known
-            )
+            length = weights.letter * (len(text) - spaces) + weights.space * spaces
+            return likelihood + length + _VARIANT_NATS * (by_result[text].text in variants)
 
         return [by_result[text] for text in sorted(by_result, key=score, reverse=True)]

@@ -45,7 +45,7 @@ class Options:
 
     def applied(self, settings: Settings) -> Settings:
         """The settings with these choices."""
-        return settings.override({"script.standard": True}) if self.standard else settings
+        return settings.override({"script.standard": self.standard})
 
 
 _DEFAULTS = Options()

@@ -55,7 +55,7 @@ def _blocks(say: Language, languages: Sequence[Language], settings: Settings) ->
     with blocks:
         _part("header", say, languages=languages, strings=strings, tabs=_TABS)
         for name in _TABS:
-            _part(name, say, limits=settings.demo, characters=MAX_CHARACTERS, suffixes=SUFFIXES)
+            _part(name, say, settings=settings, characters=MAX_CHARACTERS, suffixes=SUFFIXES)
     return blocks
 
 

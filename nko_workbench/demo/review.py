@@ -84,6 +84,9 @@ def audio(visit: Visit, row: str) -> Response:
 
 
 # %% ../../nbs/demo/review.ipynb #bb94f3c9
+_DONE = {"accept": "review.accepted", "edit": "review.edited", "exclude": "review.excluded"}
+
+
 class Decision(BaseModel):
     """What a reviewer did with the row that was shown."""
 
@@ -126,5 +129,5 @@ def decide(visit: Visit, decision: Decision) -> dict[str, object]:
             conflict = fill("demo/conflict", say, review=row.provenance.review, action=action, **texts)
             return {"conflict": conflict, "version": row.provenance.version}
     return {
-        "done": say(f"review.done_{row.provenance.review.decision if row.provenance.review else 'reopen'}")
+        "done": say(_DONE[row.provenance.review.decision] if row.provenance.review else "review.reopened")
     }

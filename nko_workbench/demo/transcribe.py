@@ -84,15 +84,16 @@ def _transcript(
     recording: Recording, say: Language, first: int, stop: int | None = None
 ) -> dict[str, object]:
     finished, rows = recording.finished, recording.current_rows()
-    downloads = {"recording": recording, "formats": FORMATS, "left_out": left_out(rows)}
+    downloads = ""
+    if finished and rows:
+        downloads = fill("demo/downloads", say, recording=recording, formats=FORMATS, left_out=left_out(rows))
     return {
         "progress": fill("demo/progress", say, recording=recording, finished=finished),
         "rows": [_card(recording, position, say) for position in range(len(rows))[first:stop]],
-        "downloads": fill("demo/downloads", say, **downloads) if finished and rows else "",
+        "downloads": downloads,
         "name": recording.name,
         "finished": finished,
         "keepable": finished and recording.keepable,
-        "synthetic": recording.synthetic,
     }
 
 

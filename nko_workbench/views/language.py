@@ -64,9 +64,14 @@ class Language:
         if not re.fullmatch(r"[a-z]{2,3}(-\w+)*", path.stem, re.ASCII):
             raise UserError(f"Name {path} after the code of its language, as in nqo.toml.")
         english, given = _read(packaged("assets/interface/en.toml")) | catalogue("en"), _read(path)
+        if unknown := [
+            key for key in given if key not in english
+        ]:  # A typo, or a text that the page no longer has.
+            _log.warning(
+                "These keys of %s are not in en.toml, and are not used: %s.", path, ", ".join(unknown)
+            )
+            given = {key: text for key, text in given.items() if key in english}
         for key, text in given.items():
-            if key not in english:
-                raise UserError(f"{path} has the key {key}, which en.toml does not.")
             if not _blanks(text) <= _blanks(english[key]):
                 raise UserError(f"{path}: {key} may only have the braces of {english[key]!r}.")
         if given.get("direction", "ltr") not in ("ltr", "rtl"):

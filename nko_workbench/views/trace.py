@@ -54,7 +54,7 @@ def _is_policys(edit: Correction) -> bool:
 def _why_changed(edits: list[Correction], say: Language) -> str:
     """The riskiest edit speaks for all, and a policy's before the gate's."""
     edit = max(edits, key=lambda edit: (_is_policys(edit), edit.risk or 0))
-    why = say("sentence.by_gate")
+    why = say("sentence.fits_better")
     if _is_policys(edit):
         why = say("sentence.by_policy", policy=say.named("policy", edit.policy))
     if edit.risk is None:

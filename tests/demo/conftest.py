@@ -38,10 +38,11 @@ class Demo:
         self.url, self.down, self.unanswered = "", False, None
 
     async def answer(self, scope, receive, send):
-        """While `down`, nothing arrives. A request for the path `unanswered` is carried out, but its answer is lost."""
+        """While `down`, nothing arrives. A request for `unanswered` is carried out, but its answer is cut off."""
 
-        async def lose(_):
-            pass
+        async def lose(message):
+            if message["type"] == "http.response.start":
+                await send(message)
 
         lost = scope["type"] == "http" and (self.down or scope["path"] == self.unanswered)
         if not (lost and self.down):

@@ -1,3 +1,4 @@
+import base64
 import logging
 import re
 import socket
@@ -187,6 +188,26 @@ def test_the_page_has_the_warnings_that_the_command_gives(demo, client, speech):
     assert re.search("status warning.*sous-titres.*musique", page["downloads"])
 
 
+def test_sound_that_got_no_text_is_named_and_has_no_tick(demo, client, speech):
+    hiss = np.random.default_rng(0).normal(0, 0.1, 8 * SAMPLE_RATE)
+    samples = np.concatenate([read_audio(speech), np.zeros(2 * SAMPLE_RATE), hiss]).astype(np.float32)
+    recording = transcribed(demo, send(client, encode_audio(samples)))
+    progress = client.get(f"/recordings/{recording.token}?language=en").json()["progress"]
+    assert recording.rows and "note.wav has no text at" in progress and "status done" not in progress
+
+
+def test_a_file_to_convert_is_refused_in_the_pages_words(client, scratch):
+    def convert(name, **options):
+        query = {"name": name, "language": "en", **options}
+        return client.post("/convert/file", params=query, content="id,kuma\n1,an bɛ taa\n".encode()).json()
+
+    assert convert("list.csv") == "Type in the box above which column of list.csv holds the text."
+    assert convert("list.pdf").startswith("Cannot convert list.pdf.")
+    content = base64.b64decode(convert("list.csv", column="kuma", tones=False)["base64"]).decode()
+    assert content.splitlines()[1].startswith("1,") and "ߊ߲ ߓߍ ߕߊ߯" in content
+    assert not list(scratch.iterdir())
+
+
 def test_a_visitor_takes_back_only_what_they_kept(demo, client, speech):
     first, second = (transcribed(demo, send(client, speech.read_bytes())).token for _ in range(2))
     assert [client.post(f"/recordings/{token}/keep").json() for token in (first, second, first)] == [
@@ -248,5 +269,7 @@ def test_conversion_goes_to_the_script_that_fewer_words_are_in():
     assert converted("ߊ߲ ߓߍ ORTM", settings)[1].to == "latin"
     assert converted("ߊ߲ ߓߍ taa", settings, Options("nko", tones=False))[0] == "ߊ߲ ߓߍ ߕߊ߯"
     assert converted("an bɛ ߕߊ߯", settings, Options(tones=False))[0] == "ߊ߲ ߓߍ ߕߊ߯"
+    standard, job = converted("mɔgɔ", settings, Options(standard=True))
+    assert standard == "ߡߐ߱" and any("no translation" in note for note in job.messages())
     with pytest.raises(UserError, match="limit of 10000"):
         converted("a" * 10_001, settings)

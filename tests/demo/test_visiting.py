@@ -63,6 +63,8 @@ def test_a_transcript_is_corrected_downloaded_kept_and_taken_back(phone, demo, s
     phone.find("#kept li")
     assert any(row.final.latin.startswith("kulubali") for row in queue(demo.service.corpus))
     demo.service.recordings.drop_all()
+    phone.run("arguments[0].preload = 'auto'; arguments[0].load()", phone.all("#rows audio")[-1])
+    phone.sees("#notice", "has expired")
     phone.tap('.downloads a[href*="/srt"]')
     phone.sees("#expired .warning", "has expired")
     assert phone.sees("#expired .written").splitlines() == [final["written"] for final in finals]
@@ -90,8 +92,22 @@ def test_an_unsent_recording_survives_the_network_and_a_reload(phone, demo, spee
     phone.sees("#rows .recording", ".")
     until(lambda: phone.all("#rows .progress .status:not(.busy)"))
     assert not phone.all(".unsent")
-    (token,) = phone.run("return [JSON.parse(sessionStorage['nko:recording']).token]")
+    token = phone.run("return JSON.parse(sessionStorage['nko:recording']).token")
     assert demo.service.recordings.get(token).seconds > 2.5
+
+
+def test_a_reload_while_recording_keeps_what_was_said(phone, demo):
+    if phone.name == "webkit":
+        pytest.skip("WebKit's driver has no microphone to lend")
+    phone.open(f"{demo.url}/en/")
+    phone.tap(".record")
+    until(lambda: phone.sees(".record time") >= "0:04")
+    phone.reload()
+    phone.sees(".recorder .warning", "broken off")
+    phone.tap(".again")
+    phone.sees("#rows .recording", ".")
+    token = phone.run("return JSON.parse(sessionStorage['nko:recording']).token")
+    assert demo.service.recordings.get(token).seconds > 1
 
 
 def test_convert_takes_options_and_files_and_gives_the_bridges_notes(phone, demo, tmp_path):

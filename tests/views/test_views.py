@@ -168,11 +168,15 @@ class TestLanguages:
         assert (own.code, own("name"), own("tab.search"), own("tab.review")) == ("nqo", "nqo", "x", "Review")
         assert to_nko("bɛtaa") in plain_sentence(corrected, own)
 
+    def test_a_key_that_the_page_lacks_is_named_and_passed_over(self, tmp_path, caplog):
+        (path := tmp_path / "bm.toml").write_text('[tab]\nserch = "x"\nreview = "y"\n[review]\nscript = "z"')
+        assert Language.load(path)("tab.review") == "y"
+        assert "tab.serch, review.script" in caplog.text
+
     @pytest.mark.parametrize(
         ("content", "cause"),
         [
             ("name = x", "not valid TOML.*line 1"),
-            ('[tab]\nserch = "x"', "tab.serch"),
             ('[sentence]\nfit = "{usages}"', "sentence.fit"),
             ('[sentence]\nfit = "{uses"', "sentence.fit"),
             ('[sentence]\nfit = "{uses:d}"', "sentence.fit"),

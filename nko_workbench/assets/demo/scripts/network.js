@@ -15,6 +15,20 @@ export class Refusal extends Error {
 
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
+/** A request's status and value. Null if the answer did not come, or was cut off after its first bytes. */
+async function answerOf(request, wantsFile) {
+  const { status, response } = request;
+  if (!status || (status === 200 && !response) || GATEWAY_DOWN.includes(status)) return null;
+  if (wantsFile && status === 200) {
+    return response.size < Number(request.getResponseHeader("Content-Length")) ? null : { status, value: response };
+  }
+  try {
+    return { status, value: JSON.parse(await response.text()) };
+  } catch {
+    return status === 200 ? null : { status, value: null };
+  }
+}
+
 /** One try. Null if the server cannot be reached, or nothing has moved for a long time. */
 export function attempt(path, { body, method = body === undefined ? "GET" : "POST", type = "json", onProgress, signal } = {}) {
   return new Promise((resolve) => {
@@ -27,14 +41,14 @@ export function attempt(path, { body, method = body === undefined ? "GET" : "POS
     };
     address.searchParams.set("language", language());
     request.open(method, address);
-    request.responseType = type;
+    request.responseType = "blob";
     request.onprogress = moved;
     request.upload.onprogress = ({ loaded, total }) => (moved(), onProgress?.(loaded / total || 0));
-    request.onloadend = () => {
+    request.onloadend = async () => {
       clearTimeout(stalled);
-      const reached = request.status && !GATEWAY_DOWN.includes(request.status);
-      if (!signal?.aborted) document.getElementById("offline").hidden = Boolean(reached);
-      resolve(reached ? request : null);
+      const answer = await answerOf(request, type === "blob");
+      if (!signal?.aborted) document.getElementById("offline").hidden = Boolean(answer);
+      resolve(answer);
     };
     signal?.addEventListener("abort", () => request.abort());
     const asJson = body !== undefined && !(body instanceof Blob);
@@ -47,13 +61,10 @@ export function attempt(path, { body, method = body === undefined ? "GET" : "POS
 /** The answer, however long the network is away. An aborted `signal` ends the wait with an AbortError. */
 export async function ask(path, options = {}) {
   for (;;) {
-    const request = await attempt(path, options);
+    const answer = await attempt(path, options);
     options.signal?.throwIfAborted();
-    if (request?.status < 300) return request.response;
-    if (request) {
-      const { status, response } = request;
-      throw new Refusal(status, response instanceof Blob ? await new Response(response).json().catch(() => null) : response);
-    }
+    if (answer?.status < 300) return answer.value;
+    if (answer) throw new Refusal(answer.status, answer.value);
     options.onDrop?.();
     await pause(RETRY_MS);
     options.signal?.throwIfAborted();

@@ -51,8 +51,8 @@ export class Recorder {
     const left = await unsentSound.oldest();
     if (!left || this.#unsent || this.#microphone) return;
     this.#hold(left.file);
-    if (left.whole) this.#send(left.file);
-    else this.#tell(say("transcribe.interrupted"), "warning");
+    if (!left.whole) this.#tell(say("transcribe.interrupted"), "warning");
+    else if (await this.mayReplace()) this.#send(left.file);
   }
 
   async #mayDiscard() {

@@ -150,8 +150,8 @@ export function openRow(row, tab = null) {
   else begin();
 }
 
-const logOut = alone(async () => {
-  await askCorpus("hold", { body: sitting(null) });
+export const logOut = alone(async () => {
+  if (reviewer()) await askCorpus("hold", { body: sitting(null) });
   await ask("/logout", { method: "POST" });
   lasting.set("reviewer", null);
   for (const key of ["row", "seen", "skipped", "detour", "search", "searched"]) ownTab.set(key, null);
@@ -161,8 +161,8 @@ const logOut = alone(async () => {
 async function keepHold() {
   if (busy || !shown || document.hidden) return;
   if (!shown.row) return find("#queue").offsetWidth && begin();
-  const request = await attempt("/corpus/hold", { body: sitting(shown.row) });
-  if (request?.status === 200) find("#count").textContent = request.response;
+  const answer = await attempt("/corpus/hold", { body: sitting(shown.row) });
+  if (answer?.status === 200) find("#count").textContent = answer.value;
 }
 
 function onKey(event) {

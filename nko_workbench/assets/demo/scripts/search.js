@@ -3,7 +3,7 @@ import { connectKeyboard } from "./keyboard.js";
 import { askCorpus, connectLogin } from "./login.js";
 import { caught, newestOnly } from "./network.js";
 import { warning, whenShown } from "./page.js";
-import { openRow } from "./review.js";
+import { logOut, openRow } from "./review.js";
 import { releaseSound } from "./sound.js";
 import { ownTab, remember } from "./storage.js";
 
@@ -29,6 +29,7 @@ export function start(element) {
     search();
   };
   hits.onclick = ({ target }) => target.dataset.row && openRow(target.dataset.row, "search");
+  find(".log-out").onclick = logOut;
   whenShown(element, async () => {
     await askCorpus("open");
     find(".private").hidden = false;
