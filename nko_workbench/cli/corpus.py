@@ -268,6 +268,7 @@ def export(
     ] = None,
     reviewed: Annotated[bool, typer.Option("--reviewed", help="Only rows that a person reviewed.")] = False,
     speaker: Annotated[str | None, typer.Option(help="Only this speaker.")] = None,
+    standard: options.Standard = None,
     settings: options.SettingsFile = None,
 ) -> None:
     """Write transcripts, subtitles, a data set, or the confirmed new words."""
@@ -275,8 +276,11 @@ def export(
     from nko_workbench.corpus.review import confirmed_words
     from nko_workbench.corpus.rules import is_excluded
     from nko_workbench.formats.saving import FORMATS, format_for, render, save
+    from nko_workbench.pipeline.spelling import in_standard
 
     corpus = _open(database, settings)
+    chosen = corpus.settings.override({"script.standard": standard})
+    options.warn_of_standard(chosen)
     format = (format or (format_for(output) if output and output.suffix else "jsonl")).lower()
     if format not in (known := [*LAYOUTS, "glossary", *FORMATS]):
         raise UserError(f"There is no format {format!r}. The formats are {', '.join(known)}.")
@@ -286,7 +290,10 @@ def export(
     if layout := next((name for name in LAYOUTS if name == format), None):
         if not output:
             raise UserError(f"A {format} data set is a folder. Name it with -o.")
-        _log.info("Wrote %d rows.", write_dataset(corpus, layout, output, reviewed, speaker, gate == "tts"))
+        _log.info(
+            "Wrote %d rows.",
+            write_dataset(corpus, layout, output, reviewed, speaker, gate == "tts", standard),
+        )
         return
     if format == "glossary":
         options.emit((f"{word}\n" for word in confirmed_words(corpus)), output)
@@ -298,6 +305,6 @@ def export(
         if speaker in (None, row.provenance.speaker) and (format in ("jsonl", "csv") or not is_excluded(row))
     )
     if output:
-        _log.info("Wrote %d files.", len(save(rows, output, format)))
+        _log.info("Wrote %d files.", len(save(in_standard(rows, chosen), output, format)))
     else:
-        sys.stdout.writelines(render(rows, format))
+        sys.stdout.writelines(render(in_standard(rows, chosen), format))

@@ -98,8 +98,8 @@ def _convert(package: Package, convert: Convert, columns: Sequence[str]) -> None
     found = [_below_headings(sheet, shared, {*map(column_name, columns)}) for sheet in sheets]
     headings = dict.fromkeys(name for _, names in found for name in names)
     if missing := [name for name in columns if column_name(name) not in headings]:
-        names = {"wanted": ", ".join(missing), "columns": ", ".join(islice(headings, 30))}
-        raise UserError(Message("document.no_column", path=package.path, **names))
+        wanted, known = ", ".join(missing), ", ".join(islice(headings, 30))
+        raise UserError(Message("document.no_column", path=package.path, wanted=wanted, columns=known))
     cells, formats = [cell for own, _ in found for cell in own], _Formats(package)
     passages = [[_ESCAPE.sub("", each.text or "") for each in _texts(string)] for _, string in cells]
     for (cell, string), old, new in zip(cells, passages, convert(passages), strict=True):

@@ -19,8 +19,9 @@ from rapidfuzz.distance import LCSseq
 
 from nko_workbench.experiments.harness.study import Study
 from nko_workbench.files import read_text
-from nko_workbench.script.bridge import to_accented_nko, to_latin, to_nko
+from nko_workbench.script.bridge import in_bambara_spelling, to_accented_nko, to_latin, to_nko
 from nko_workbench.script.direction import has_nko
+from nko_workbench.script.latin import prepare
 from nko_workbench.script.letters import LONG, LONG_TONES, NASAL, SHORT_TONES, SYLLABIC_N, VOWELS
 from nko_workbench.script.reading import NKO_WORD, tidy_nko
 from nko_workbench.script.syllables import parse, pitches, spell
@@ -78,8 +79,11 @@ def _round_trips(study: Study) -> Iterator[_Count]:
         words = re.findall(r"[\w\u0300-\u036f]+(?:'\w+)*", _text(study, name).lower())
         for word, uses in Counter(words).items():
             # Current spelling has no accents, q or x, and ny only after a vowel.
-            if not re.search("[^a-pr-wyzɛɔɲŋ']|(?<![aeiouɛɔ])ny", word):
-                back = to_latin(to_nko(word))
+            current = not re.search("[^a-pr-wyzɛɔɲŋ']|(?<![aeiouɛɔ])ny", word)
+            if current and in_bambara_spelling([prepare(word)]) == [word]:
+                back = to_latin(
+                    to_nko(f"{word} ").strip()
+                )  # A plain string, which does not say how it is spelt.
                 yield _Count("running words", name, back, uses * (back == word), uses)
                 yield _Count("distinct words", name, back, int(back == word), 1)
 

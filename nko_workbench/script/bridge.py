@@ -27,8 +27,13 @@ from nko_workbench.script.direction import has_nko, strip_direction
 from nko_workbench.script.latin import ADDRESS, FALLING, drop_accents, modernise, prepare, sounds, tidy
 from nko_workbench.script.letters import ACCENTS, PUNCTUATION, Script, Substitution
 from nko_workbench.script.reading import Phonemic, Spelling, read, spelling_of, tidy_nko
-from nko_workbench.script.words.conventions import dot_acronyms, mark_ordinals, plain_numerals
-from nko_workbench.script.words.loans import respell_loans
+from nko_workbench.script.words.conventions import (
+    MAY_HOLD_NUMERAL,
+    dot_acronyms,
+    mark_ordinals,
+    plain_numerals,
+)
+from nko_workbench.script.words.loans import Respelt, respell_loans, respellings
 
 # %% ../../nbs/script/bridge.ipynb #161caaff
 _OWN_LETTERS = "a-pr-wyzA-PR-WYZɛɔɲŋʒƐƆƝŊƷεєԑℇↄͻɳꞃƞʃɡЄԐↃϽƩñÑʼʹ\u07c0-\u07ff"
@@ -74,19 +79,30 @@ def each_once(convert: _Tokens, text: str) -> str:
     return "".join(blocks)[:-1]
 
 
-def in_bambara_spelling(tokens: list[str]) -> list[str]:
-    """Latin tokens with their French words, ordinals and times respelt."""
-    return respell_loans(_together(plain_numerals, tokens))
+def in_bambara_spelling(tokens: list[str], french: dict[str, Respelt] | None = None) -> list[str]:
+    """Latin tokens with their French words, ordinals and times respelt. The French ones are added to `french`."""
+    found = respellings(tokens)
+    if french is not None:
+        french |= found
+    changed = {token: new.token for token, new in found.items()}
+    for token in filter(MAY_HOLD_NUMERAL.search, tokens):
+        changed[token] = respell_loans([plain_numerals(token)])[0]
+    return [*map(changed.get, tokens, tokens)]
 
 
-def from_latin(convert: Callable[[str], str], old_spelling: bool, acronyms: bool = False) -> _Tokens:
+def from_latin(
+    convert: Callable[[str], str],
+    old_spelling: bool,
+    acronyms: bool = False,
+    french: dict[str, Respelt] | None = None,
+) -> _Tokens:
     """Make a converter of Latin tokens, which respells and tidies them first, and leaves addresses alone."""
 
     def tidied(text: str) -> str:
         return convert(modernise(tidy(text)) if old_spelling else tidy(text))
 
     def unless_kept(tokens: list[str]) -> list[str]:
-        tokens = in_bambara_spelling(tokens)
+        tokens = in_bambara_spelling(tokens, french)
         tokens = [*map(dot_acronyms, tokens)] if acronyms else tokens
         converted = _together(tidied, tokens)
         split = {token: pieces for token, pieces in kept_pieces(tokens).items() if len(pieces) > 1}
@@ -115,8 +131,10 @@ class Bridge:
     old_spelling: bool = False
     tones: bool = False
 
-    def __call__(self, text: str, seen: list[str] | None = None) -> str:
-        """Convert a text, and add its distinct tokens to `seen` if that is given."""
+    def __call__(
+        self, text: str, seen: list[str] | None = None, french: dict[str, Respelt] | None = None
+    ) -> str:
+        """Convert a text, and add its distinct tokens to any `seen`, and its French ones to any `french`."""
 
         def convert(tokens: list[str]) -> list[str]:
             if seen is not None:
@@ -125,7 +143,9 @@ class Bridge:
                 return _together(
                     partial(read, script="latin", spelling=self.spelling, tones=self.tones), tokens
                 )
-            return from_latin(self._nko if self.to == "nko" else self._ipa, self.old_spelling)(tokens)
+            return from_latin(self._nko if self.to == "nko" else self._ipa, self.old_spelling, french=french)(
+                tokens
+            )
 
         return each_once(convert, text if self.to == "latin" else prepare(text))
 

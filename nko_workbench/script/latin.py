@@ -10,7 +10,6 @@ __all__ = [
     "drop_accents",
     "STEPS",
     "close_elisions",
-    "part_pronouns",
     "settle_circumflexes",
     "prepare",
     "tidy",
@@ -63,14 +62,13 @@ _ELISION = re.compile(
     f"[{APOSTROPHES}`](?<={_LETTER}.)"
     f"(?:(?=[a-zɛɔɲŋʒ])|(?<={_CONSONANT}.)(?<![\\w\u0300-\u036f{APOSTROPHES}`]..))"
 )
-_GAP_AFTER_ELISION = re.compile(
-    f"([{APOSTROPHES}])(?<={_CONSONANT}.)[ \u00a0]+(?=[{LATIN_VOWELS}AEIƐUOƆàáèéìíòóùúεô]|[nN]\\b)"
-)
+_ELISION_GAP = f"[ \u00a0]+(?=[{LATIN_VOWELS}AEIƐUOƆàáèéìíòóùúεôȏ]|[nN]\\b)"
+_GAP_AFTER_ELISION = re.compile(f"([{APOSTROPHES}])(?<={_CONSONANT}.){_ELISION_GAP}")
 _NY = re.compile(f"n(?<![{LATIN_VOWELS}{ACCENTS}]n)[{ACCENTS}]*y")
 
 
-_PRONOUN = re.compile(
-    f"[{APOSTROPHES}](?<=(?<![\\w\u0300-\u036f{APOSTROPHES}])[nNmM].)(?:(?<=[nN].)|(?= ?[bpBP]))"
+_PRONOUN = (
+    f"(?<=(?<![\\w\u0300-\u036f{APOSTROPHES}])[nNmM].)(?:(?<=[nN].)|(?= ?[bpBP]))"
     f"(?P<gap>[ \u00a0]*)(?![nN]\\b)(?={_CONSONANT})"
 )
 _NAME_NEXT = re.compile("[A-ZƝŊ][a-zɛɔɲŋéèï]")
@@ -81,14 +79,20 @@ def close_elisions(text: str) -> str:
     return _GAP_AFTER_ELISION.sub(r"\1", text)
 
 
-def part_pronouns(text: str) -> str:
-    """Before a consonant, n' is no elision. It is the pronoun of n'bɛ, or the first sound of a name, as in N'Golo."""
+_APOSTROPHE_TO_MEND = re.compile(f"[{APOSTROPHES}](?<={_CONSONANT}.)(?:{_ELISION_GAP}|{_PRONOUN})")
+
+
+def _mend_apostrophes(text: str) -> str:
+    """Close elisions. But before a consonant, n' is the pronoun of n'bɛ, or the first sound of a name, as in N'Golo."""
     pieces, done = [], 0
-    for apostrophe in _PRONOUN.finditer(text):
-        in_name = not apostrophe["gap"] and _NAME_NEXT.match(text, apostrophe.end())
-        nasal = "N" if text[apostrophe.start() - 1].isupper() else "n"
-        pieces += [text[done : apostrophe.start() - 1], nasal + ("" if in_name else apostrophe["gap"] or " ")]
-        done = apostrophe.end()
+    for found in _APOSTROPHE_TO_MEND.finditer(text):
+        if found["gap"] is None:
+            pieces.append(text[done : found.start() + 1])
+        else:
+            in_name = not found["gap"] and _NAME_NEXT.match(text, found.end())
+            nasal = "N" if text[found.start() - 1].isupper() else "n"
+            pieces += [text[done : found.start() - 1], nasal, "" if in_name else found["gap"] or " "]
+        done = found.end()
     return "".join([*pieces, text[done:]])
 
 
@@ -108,10 +112,18 @@ def _marks_tones(line: str) -> bool:
 
 def settle_circumflexes(text: str) -> str:
     """The text, of the same length, with `FALLING` for the circumflex of each ô that is a tone."""
-    if "ô" not in text and "Ô" not in text and CIRCUMFLEX not in text:
-        return text
-    lines = ((line, _as_tone(line)) for line in text.split("\n"))
-    return "\n".join(tonal if tonal != line and _marks_tones(line) else line for line, tonal in lines)
+    starts = set()
+    for mark in ("ô", "Ô", CIRCUMFLEX):
+        at = 0
+        while (at := text.find(mark, at)) >= 0:
+            starts.add(text.rfind("\n", 0, at) + 1)
+            at = text.find("\n", at) + 1 or len(text)
+    pieces, done = [], 0
+    for start in sorted(starts):
+        if _marks_tones(line := text[start : text.find("\n", start) + 1 or None]):
+            pieces += [text[done:start], _as_tone(line)]
+            done = start + len(line)
+    return "".join([*pieces, text[done:]])
 
 
 _SPACED_TIME = re.compile(r"h(?<=\d[ \u00a0]h)[ \u00a0](?=[0-5]\d\b)")
@@ -119,9 +131,9 @@ _SPACED_TIME = re.compile(r"h(?<=\d[ \u00a0]h)[ \u00a0](?=[0-5]\d\b)")
 
 def prepare(text: str) -> str:
     """Settle all that depends on a word's neighbours, after which each token can be converted alone."""
-    if _SPACED_TIME.search(text):
+    if " h " in text or "\u00a0h" in text:
         text = re.sub(f"[ \u00a0]{_SPACED_TIME.pattern}", "h", text)
-    return part_pronouns(close_elisions(settle_circumflexes(text)))
+    return _mend_apostrophes(settle_circumflexes(text))
 
 
 # %% ../../nbs/script/latin.ipynb #457ab18b

@@ -13,10 +13,11 @@ from dataclasses import dataclass, field
 from itertools import chain, filterfalse
 
 from nko_workbench.messages import Message
-from nko_workbench.script.bridge import in_bambara_spelling, kept_pieces
+from nko_workbench.script.bridge import kept_pieces
 from nko_workbench.script.direction import strip_direction
 from nko_workbench.script.letters import ACCENTS, ACUTE, CARON, GRAVE, LETTERS, MARKS, TWO_DOTS
-from nko_workbench.script.words.loans import loans_in, respell_loans
+from nko_workbench.script.words.conventions import plain_numerals
+from nko_workbench.script.words.loans import Respelt, respell_loans, respellings
 
 # %% ../../nbs/script/notes.ipynb #3b655e6d
 _OLD_VOWEL = re.compile(f"[eo]{GRAVE}")
@@ -64,6 +65,9 @@ _ACCENT = re.compile(f"[{ACCENTS}](?<!o\u0302)")
 _OTHER_SCRIPT = re.compile("[^\\W_0-9a-zA-Z\u00c0-\u02ff\u07c0-\u07ff]")
 _DOTTED = "|".join(letter.nko for letter in LETTERS if len(letter.nko) == 2)
 _STRAY_MARK = re.compile(f"[{MARKS}](?:(?<![\u07c0-\u07d2{MARKS}].)(?<!{_DOTTED})|(?<={TWO_DOTS}))")
+_MAY_BE_SPOILED = re.compile(
+    "[?](?:[a-z?]|(?<=\\b\\w.))|[\ufffd\u00c3\u00c9\u00cc\u00df\u2026\u221a\ufb02][^\\x00-\\x7f]"
+)
 _EXAMPLES = 5
 
 _KEPT = Message("bridge.kept")
@@ -90,13 +94,24 @@ class Notes:
             self.words.setdefault(message, set()).update(found)
 
     def on_latin(
-        self, tokens: list[str], *, keeps_tones: bool, old_spelling: bool, spelling_given: bool
+        self,
+        tokens: list[str],
+        french: dict[str, Respelt] | None = None,
+        *,
+        keeps_tones: bool,
+        old_spelling: bool,
+        spelling_given: bool,
     ) -> None:
         """Note the Latin words that are left as typed, are French, lose tones or can be read two ways."""
-        self.add(_FRENCH, (f"{word} ({said})" for word, said in loans_in(tokens)))
-        tokens = in_bambara_spelling(tokens)
+        french = respellings(tokens) if french is None else french
+        words_said = (
+            pair for token, new in french.items() if plain_numerals(token) == token for pair in new.words
+        )
+        self.add(_FRENCH, (f"{word} ({said})" for word, said in words_said))
+        tokens = [*filterfalse(french.__contains__, tokens), *(new.token for new in french.values())]
         split = {token: pieces[1::2] for token, pieces in kept_pieces(tokens).items() if len(pieces) > 1}
-        self.add(_KEPT, chain.from_iterable(split.values()))
+        kept = chain.from_iterable(split.values())
+        self.add(_KEPT, (piece for piece in kept if plain_numerals(piece) == piece))
         words = _decomposed(filterfalse(split.__contains__, tokens))
         if not spelling_given:
             self.add(_READ_AS_OLD if old_spelling else _READ_AS_TONES, _either_spelling(words))
@@ -104,6 +119,15 @@ class Notes:
             self.add(
                 _TONES_LEFT_OUT, _lines_with(_ACCENT, _OLD_VOWEL.sub("", words) if old_spelling else words)
             )
+
+    def on_spoiled(self, text: str) -> None:
+        """Note it if a program has spoiled the text's letters, as saving in the wrong encoding does."""
+        if _MAY_BE_SPOILED.search(start := text[:100_000]):
+            from nko_workbench.script.garbled import (
+                garbled,  # It takes longer to import than a page to convert.
+            )
+
+            self.add(Message("bridge.spoiled"), filter(None, [garbled(start)]))
 
     def on_nko(self, tokens: list[str]) -> None:
         """Note the words of N'Ko input that are left as typed or lose a mark."""
@@ -115,7 +139,10 @@ class Notes:
         """One line for each message, with a few of its words."""
         lines: list[str] = []
         for message, words in self.words.items():
-            shown = [unicodedata.normalize("NFC", word[:60]) for word in sorted(words)[:_EXAMPLES]]
+            shown = [
+                unicodedata.normalize("NFC", word if isinstance(word, Message) else word[:60])
+                for word in sorted(words)[:_EXAMPLES]
+            ]
             more = len(words) - len(shown)
             code = "bridge.long_note" if more else "bridge.note"
             lines.append(Message(code, note=message, words=" ".join(shown), more=more))

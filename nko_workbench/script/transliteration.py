@@ -26,6 +26,7 @@ from nko_workbench.script.latin import prepare
 from nko_workbench.script.letters import Script
 from nko_workbench.script.notes import READ_AS, Notes, looks_old
 from nko_workbench.script.reading import Spelling, has_written_marks, spelling_of, two_way_words
+from nko_workbench.script.words.loans import Respelt
 
 if TYPE_CHECKING:
     from nko_workbench.script.written import Speller
@@ -57,15 +58,16 @@ class Transliteration:
     def convert(self, block: str) -> str:
         """Convert some whole lines. A spelling that was not given is guessed from the block."""
         spelling, old = self._spellings(block)
+        self.notes.on_spoiled(block)
         if self.speller:
             self._note(list(set(prepare(strip_direction(block)).split())), spelling, old)
             written = self.speller.write(block, self.spelling, old)
             self.tone_sources.update(word.source for word in written.words)
             return written.text
 
-        distinct: list[str] = []
-        converted = Bridge(self.to, spelling, old, self.tones)(block, distinct)
-        self._note(distinct, spelling, old)
+        distinct, french = list[str](), dict[str, Respelt]()
+        converted = Bridge(self.to, spelling, old, self.tones)(block, distinct, french)
+        self._note(distinct, spelling, old, french)
         return converted
 
     def explain(self, block: str) -> str:
@@ -94,12 +96,17 @@ class Transliteration:
 
     def _spellings(self, block: str) -> tuple[Spelling, bool]:
         old = self.to != "latin" and looks_old(block) if self.old_spelling is None else self.old_spelling
-        return self.spelling or (spelling_of(block) if has_nko(block) else "phonemic"), old
+        reads_nko = self.to != "nko" or self.speller
+        return self.spelling or (spelling_of(block) if reads_nko and has_nko(block) else "phonemic"), old
 
-    def _note(self, tokens: list[str], spelling: Spelling, old: bool) -> None:
+    def _note(
+        self, tokens: list[str], spelling: Spelling, old: bool, french: dict[str, Respelt] | None = None
+    ) -> None:
         if self.to != "latin":
             keeps_tones, given = self.tones or bool(self.speller), self.old_spelling is not None
-            self.notes.on_latin(tokens, keeps_tones=keeps_tones, old_spelling=old, spelling_given=given)
+            self.notes.on_latin(
+                tokens, french, keeps_tones=keeps_tones, old_spelling=old, spelling_given=given
+            )
         words = " ".join(tokens)
         if self.to == "latin":
             self.notes.on_nko(tokens)

@@ -29,8 +29,6 @@ from nko_workbench.script.letters import (
     NA_WOLOSO,
 )
 from nko_workbench.script.reading import Spelling, expand_gbarali, has_written_marks, spelling_of, tidy_nko
-from nko_workbench.script.standard.forms import Standard
-from nko_workbench.script.standard.sentences import standard_tokens
 from nko_workbench.script.syllables import ENDINGS, WOLOSO, parse, pitches
 from nko_workbench.script.tones.model import (
     ENDING_FEATURES,
@@ -63,6 +61,7 @@ from nko_workbench.script.tones.tokens import (
 )
 
 if TYPE_CHECKING:
+    from nko_workbench.script.standard.forms import Standard
     from nko_workbench.settings import Settings
 
 
@@ -224,12 +223,16 @@ class Speller:
         return each
 
     @cached_property
-    def _standard_forms(self) -> Standard:
+    def _standard_forms(self) -> "Standard":
+        from nko_workbench.script.standard.forms import Standard
+
         return Standard(self._model or packaged_model())
 
     def _in_standard(
         self, text: str, tokens: list[str], gaps: list[str], own: set[str]
     ) -> list[StandardWord | None]:
+        from nko_workbench.script.standard.sentences import standard_tokens
+
         forms = standard_tokens(tokens, text, self._standard_forms, own | self._lexicon.keys())
         parts = [part for form, _ in forms for part in form]
         spaces = [

@@ -34,6 +34,13 @@ def test_options_that_cannot_apply_are_refused(nko):
     assert "--tones" in nko("translit", "--to", "latin", "--written", "ߊ", check=False).stderr
 
 
+def test_writing_tones_loads_no_settings_checks():
+    script = "from nko_workbench.cli.main import app; import sys;"
+    script += "app(['translit', '--written', 'a'], standalone_mode=False); print('pydantic' in sys.modules)"
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8", check=True)
+    assert result.stdout == "ߊ߬\nFalse\n"
+
+
 def test_plain_conversion_loads_neither_numpy_nor_torch():
     script = (
         "from nko_workbench.cli.main import app; import sys; app(['translit', 'a'], standalone_mode=False);"
@@ -54,6 +61,7 @@ def test_plain_conversion_loads_neither_numpy_nor_torch():
         ("nko", "cè bè", "ߗߍ ߓߍ", "--current-spelling.*: bè cè$"),
         ("latin", "ߓߟߏ", "bolo", "--spelling phonemic"),
         ("latin", "ߡߐߜ߭ߐ ߝߟߊ", "mɔgɔ fla", "--spelling written"),
+        ("nko", "b?nb?n", "ߓ?ߒߓ?ߒ", "damaged: letters were lost.*UTF-8"),
         ("latin", "ߎ߳", "u", "mark with no equal"),
     ],
 )
