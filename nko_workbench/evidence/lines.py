@@ -52,15 +52,16 @@ def moments_of(pieces: Iterable[tuple[float, Posteriors]]) -> Moments:
 class _Costs(NamedTuple):
     """In edits."""
 
-    unscripted: float = 0.45  # For each letter that is heard and not matched.
+    unscripted: float = 0.4  # For each letter that is heard and not matched.
     unspoken: float = 0.17  # For each letter of a line that is left out.
     leaving_script: float = 1.5
     leaving_line_out: float = 0.3
     no_pause: float = 1.5  # Between a line and unscripted speech.
-    pause_in_word: float = 3.0  # A second, beyond a short one.
+    pause_in_word: float = 5.0  # For each second beyond a letter's length.
     pause_in_line: float = 1.0
     longest_pause: float = 3.0
     short_pause_seconds: float = 0.25
+    letter_seconds: float = 0.15
 
 
 class Phrase(NamedTuple):
@@ -116,7 +117,8 @@ def _step_line(
 ) -> None:
     """Take one moment into a line. Each place has a path: its cost, its first moment and its link."""
     first, stop = max(text.starts[line] + 1, band[0]), min(text.starts[line + 1], band[1])
-    in_word, in_line = pause * prices.pause_in_word, min(pause * prices.pause_in_line, prices.longest_pause)
+    in_word = max(pause - prices.letter_seconds, 0) * prices.pause_in_word
+    in_line = min(max(pause - prices.short_pause_seconds, 0) * prices.pause_in_line, prices.longest_pause)
     for place in range(stop - 1, first - 1, -1):
         own, letter = cost[text.letters[place]], text.letters[place]
         stay = paths[place, 0] + min(own, cost[blank])
@@ -165,7 +167,7 @@ def _best_lines(
         first, last = np.searchsorted(text.starts, np.array(band), "right") - 1
         if moment >= 0:
             cost = moments.costs[moment] / _STEPS
-            pause = max(times[moment] - times[max(moment - 1, 0)] - prices.short_pause_seconds, 0)
+            pause = times[moment] - times[max(moment - 1, 0)]
             for line in range(first, last + 1):
                 kept[line, 0] += cost[blank]
                 left[line, 0] += cost[blank] * prices.unscripted

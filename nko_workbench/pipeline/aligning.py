@@ -7,7 +7,7 @@ __all__ = ["Aligner", "as_in_script"]
 
 # %% ../../nbs/pipeline/aligning.ipynb #03c52178
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -32,6 +32,7 @@ from nko_workbench.settings import Settings
 
 # %% ../../nbs/pipeline/aligning.ipynb #518a559e
 _LAST_LETTER_SECONDS = 0.08
+_LEAST_AGREEMENT, _LEAST_AGREEMENT_IF_SHORT, _SHORT_LINE = 0.55, 0.5, 25
 
 
 class Aligner:
@@ -55,6 +56,14 @@ class Aligner:
         if any(part.kind in ("label", "aside") for line in lines for part in line.parts):
             self._lines = self._settled()
             self._places = self._placed()
+        if unlike := {
+            place for place, times in self._places.items() if not self._is_like_its_sound(place, times)
+        }:
+            self._places = {
+                place: times
+                for place, times in self._placed(unlike).items()
+                if self._is_like_its_sound(place, times)
+            }
         bounds = recording.bounds(self._places.values())
         self.spoken = [(times, self._lines[place]) for times, place in zip(bounds, self._places, strict=True)]
         self.unspoken = [line for place, line in enumerate(self._lines) if place not in self._places]
@@ -67,7 +76,7 @@ class Aligner:
         )
         return [*filter(None, (letters_of(word, alphabet) for word in typed_words(spoken)))]
 
-    def _placed(self) -> dict[int, tuple[float, float]]:
+    def _placed(self, without: Container[int] = ()) -> dict[int, tuple[float, float]]:
         phrases = [
             [
                 Phrase(self._words(part.text), part.kind != "speech")
@@ -80,26 +89,29 @@ class Aligner:
         spelt = [
             place
             for place, line in enumerate(phrases)
-            if any(word != [anything] for phrase in line if not phrase.optional for word in phrase.words)
+            if place not in without
+            and any(word != [anything] for phrase in line if not phrase.optional for word in phrase.words)
         ]
         found = place_lines(self._recording.moments, [phrases[place] for place in spelt])
         return {
             spelt[at]: times for at, times in found.items() if times[1] - times[0] < LONGEST_KEPT_SECONDS - 1
         }
 
+    def _agreement(self, place: int, times: Times, also: Part | None = None) -> float:
+        said = (part for part in self._lines[place].parts if part.kind == "speech" or part is also)
+        posteriors = self._recording.posteriors(times[0], times[1] + _LAST_LETTER_SECONDS)
+        return place_words(posteriors, [word for part in said for word in self._words(part.text)]).agreement
+
+    def _is_like_its_sound(self, place: int, times: Times) -> bool:
+        spoken = self._lines[place].spoken
+        if any(map(str.isdigit, spoken)):  # A number may be said in French.
+            return True
+        least = _LEAST_AGREEMENT if len(spoken) > _SHORT_LINE else _LEAST_AGREEMENT_IF_SHORT
+        return self._agreement(place, times) >= least
+
     def _is_heard(self, place: int, doubted: Part) -> bool:
-        if place not in self._places:
-            return False
-        (first, last), parts = self._places[place], self._lines[place].parts
-        posteriors = self._recording.posteriors(first, last + _LAST_LETTER_SECONDS)
-
-        def agreement(wanted: Part | None) -> float:
-            said = (part for part in parts if part.kind == "speech" or part is wanted)
-            return place_words(
-                posteriors, [word for part in said for word in self._words(part.text)]
-            ).agreement
-
-        return agreement(doubted) > agreement(None)
+        times = self._places.get(place)
+        return times is not None and self._agreement(place, times, doubted) > self._agreement(place, times)
 
     def _settled(self) -> list[Line]:
         heard = {
