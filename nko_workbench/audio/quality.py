@@ -37,7 +37,7 @@ class Sound:
     clipping_risk: float
 
     def holds_speech(self, settings: Settings) -> bool:
-        """Whether the clip is worth transcribing. It is false only for what is surely not speech."""
+        """Whether the clip sounds like speech. If not, only the recogniser's evidence can give it text."""
         gates = settings.gates
         return self.speech_peak >= (
             gates.drop_below_speech_over_music if self.music_risk > 0.9 else gates.drop_below_speech

@@ -114,6 +114,7 @@ def _row_bounds(samples: Samples, speech: NDArray[np.float32], settings: Setting
 # %% ../../nbs/audio/segments.ipynb #e970dcf8
 _SLIGHT_DOUBT = 0.05
 _HEARD_DECIBELS, _REPORTED_DECIBELS = 25, 18  # Below the recording's speech.
+_STEADY_DECIBELS = 2
 _AUDIBLE_LEVEL = -50  # Where nobody has spoken yet.
 _SHORTEST_FRAMES, _SHORTEST_REPORTED_FRAMES, _SHORTEST_STEADY_FRAMES = 4, 10, 150
 _AROUND_FRAMES, _LONGEST_FRAMES = 16, 480
@@ -168,8 +169,9 @@ class _Detection:
         least = _AUDIBLE_LEVEL if self._speech_level is None else self._speech_level - _REPORTED_DECIBELS
         audible, runs = _outside_rows(speech, self._settings) & (sound.level > least), []
         for start, end in marked_runs(audible, _MARGIN_FRAMES):
-            steady = end - start >= min(_SHORTEST_STEADY_FRAMES, len(speech))
-            if steady or (audible & sound.rises)[start:end].sum() >= _SHORTEST_REPORTED_FRAMES:
+            long = end - start >= min(_SHORTEST_STEADY_FRAMES, len(speech))
+            wavers = (end - start) * FRAME_SECONDS > 1 and sound.level[start:end].std() > _STEADY_DECIBELS
+            if long or wavers or (audible & sound.rises)[start:end].sum() >= _SHORTEST_REPORTED_FRAMES:
                 runs.append((start, end))
         return runs
 

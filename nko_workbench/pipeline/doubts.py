@@ -22,7 +22,7 @@ from nko_workbench.settings import Settings
 
 # %% ../../nbs/pipeline/doubts.ipynb #524b596c
 _WORD_GAP_SECONDS = 0.4
-_LIKELY, _FIRM, _SURE = 0.4, 0.6, 0.8
+_LIKELY, _FIRM, _SURE = 0.35, 0.6, 0.8
 """The mean chance of the letters that outweighs a doubt; a detector that is sure; and a bar on subtitles."""
 _SURELY_NOT_SPEECH = 0.005
 _TALKING_PACE, _RAPID_PACE = 9.5, 13.0  # Sung letters come more slowly.
