@@ -62,13 +62,19 @@ def convert_passages(
 
 
 # %% ../../nbs/documents/passages.ipynb #3213bed6
-TAGS = r"\[(?i:noise|pause|music|cs|um)\]|<[A-Z_]+>|</?[a-z]+(?: [^<>]*)?/?>"
+TAGS = r"</?[a-z]+(?: [^<>]*)?/?>"
+_BREAKS = re.compile(r"(\[(?i:noise|pause|music|cs|um)\]|<[A-Z_]{2,}>|<br ?/?>|\\N|&#?\w{2,8};)")
+_APOSTROPHE = re.compile("&(?:#39|#x27|#8217|apos|rsquo);")
 
 
 def convert_texts(texts: Sequence[str], convert: Convert, markup: str = TAGS) -> list[str]:
     """Convert texts, but for the parts that match `markup`."""
-    pattern = re.compile(f"({markup})")
-    split = [pattern.split(text) for text in texts]
+    pattern = re.compile(f"({markup})", re.I)
+    broken = [_BREAKS.split(_APOSTROPHE.sub("'", text)) for text in texts]
+    split = [pattern.split(passage) for parts in broken for passage in parts[::2]]
     for parts, runs in zip(split, convert([parts[::2] for parts in split]), strict=True):
         parts[::2] = runs
-    return ["".join(parts) for parts in split]
+    passages = map("".join, split)
+    for parts in broken:
+        parts[::2] = [*islice(passages, len(parts[::2]))]
+    return ["".join(parts) for parts in broken]

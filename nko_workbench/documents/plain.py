@@ -6,19 +6,17 @@
 __all__ = ["exact_text", "convert_plain"]
 
 # %% ../../nbs/documents/plain.ipynb #553f2b04
-import html
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 from nko_workbench.annotations.cues import read_cues
-from nko_workbench.documents.passages import TAGS, Convert, Passage, convert_texts
+from nko_workbench.documents.passages import Convert, convert_texts
 from nko_workbench.script.direction import embed_right_to_left, lead_right_to_left
 from nko_workbench.script.garbled import read_typed
 from nko_workbench.script.transliteration import SUBTITLE_TIMES
 
 # %% ../../nbs/documents/plain.ipynb #3a70e3fe
-_CUE_MARKUP = rf"{TAGS}|<[^<>]*>|\{{\\[^{{}}]*\}}|\\[Nnh](?![a-z]\b)"
+_CUE_MARKUP = r"<[^<>]*>|\{\\[^{}]*\}"
 # Players look for a position or a speaker at the very start of a line.
 _LINE_START = re.compile(r"((?:\{\\[^{}]*\}|<v[\s.][^<>]*>)*)(.*)")
 
@@ -29,18 +27,8 @@ def exact_text(path: Path) -> tuple[str, str]:
     return "\ufeff" * text.startswith("\ufeff"), text.removeprefix("\ufeff")
 
 
-def _with_entities(convert: Convert) -> Convert:
-    def escaped(passages: Sequence[Passage]) -> list[Passage]:
-        converted = convert([[*map(html.unescape, runs)] for runs in passages])
-        return [[html.escape(run, False).replace("\u00a0", "&nbsp;") for run in runs] for runs in converted]
-
-    return escaped
-
-
 def _convert_cues(lines: list[str], path: Path, convert: Convert) -> None:
     numbers = [number for cue in read_cues(lines, path) for number in cue.lines]
-    if next(filter(None, lines), "").startswith("WEBVTT"):
-        convert = _with_entities(convert)
     converted = convert_texts([lines[number] for number in numbers], convert, _CUE_MARKUP)
     for number, line in zip(numbers, converted, strict=True):
         lines[number] = _LINE_START.sub(lambda parts: parts[1] + embed_right_to_left(parts[2]), line, count=1)

@@ -71,7 +71,7 @@ _PRONOUN = (
     f"(?<=(?<![\\w\u0300-\u036f{APOSTROPHES}])[nNmM].)(?:(?<=[nN].)|(?= ?[bpBP]))"
     f"(?P<gap>[ \u00a0]*)(?![nN]\\b)(?={_CONSONANT})"
 )
-_NAME_NEXT = re.compile("[A-ZƝŊ][a-zɛɔɲŋéèï]")
+_NAME_NEXT = re.compile("[A-ZƝŊ][a-zɛɔɲŋéèï]|KO\\b")
 
 
 def close_elisions(text: str) -> str:

@@ -48,7 +48,7 @@ def test_subtitles_keep_all_but_their_text_and_come_back(tmp_path, name, text):
     new = there.read_bytes().decode()
     changed = [line for line, old in zip(new.split("\n"), text.split("\n"), strict=True) if line != old]
     assert [strip_direction(line).strip() for line in changed] == (
-        ["<v Awa>ߊ߬ <c.loud>ߓߟߏ</c> &amp; <00:02.000>ߊ߬ ߛߋ߲߬"]
+        ["<v Awa>ߊ߬ <c.loud>ߓߟߏ߫</c> &amp; <00:02.000>ߊ߬ ߛߋ߲߬"]
         if text is VTT
         else [f"{{\\an8}}<i>{written('i ni ce, umu!').replace('߸', '</i>߸')}", written("- san 1960"), "߁߂"]
     )
@@ -127,6 +127,11 @@ def test_a_csv_keeps_every_other_byte(tmp_path):
     there, _ = converted(path, columns=["text"])
     assert there.read_bytes().decode().endswith(f'\r\n2;{written("so")} [noise];"x;y"')
     assert converted(there, columns=["text"])[0].read_bytes() == path.read_bytes()
+
+
+def test_html_in_a_text_stays_and_parts_its_words(tmp_path):
+    (path := tmp_path / "a.txt").write_text("bon&nbsp;a<br>k&#39;a <B>so</B>", "utf-8")
+    assert converted(path, tones=False)[0].read_text("utf-8") == "ߓߏ߲&nbsp;ߊ<br>ߞߴߊ <B>ߛߏ</B>"
 
 
 def test_a_comma_that_comes_back_is_quoted(tmp_path):

@@ -33,7 +33,7 @@ def write():
         ("café cafe taxi taxiw", "kafe kafe taksi taksiw"),
         ("Diakaridia Tiéblé Niakaté Ouologuem", "jakarija ceble ɲakate wologɛmu"),
         ("l'école garçon", "l'ekɔli garsɔn"),
-        ("N'Golo N'Diaye", "ngolo njayi"),
+        ("N'Golo N'Diaye N'KO", "ngolo njayi nko"),
     ],
 )
 def test_french_spelling_is_written_by_its_sound(write, typed, said):
