@@ -18,6 +18,7 @@ from rapidfuzz.process import cdist
 
 from nko_workbench.agp.analyser import Analysis
 from nko_workbench.agp.row import Span, Word
+from nko_workbench.views.words import in_latin
 
 # %% ../../nbs/demo/choices.ipynb #2ade02e3
 _READINGS, _GUIDES, _KNOWN_WORDS = 30, 8, 250
@@ -89,9 +90,15 @@ class Chooser:
             Choice(words, text)
             for words in stretches
             for text in self._candidates(self.analysis, words)
-            if text and text != self._text(words) and (len(words) == 1 or " " not in text)
+            if text and (len(words) == 1 or " " not in text)
         )
-        return self._ranked(place, choices)[:count]
+        # A model can spell one sound in two ways, such as a nasal vowel with a mark or with n.
+        best, seen = list[Choice](), {(words, in_latin(self._text(words))) for words in stretches}
+        for choice in self._ranked(place, choices):
+            if len(best) < count and (reading := (choice.words, in_latin(choice.text))) not in seen:
+                seen.add(reading)
+                best.append(choice)
+        return best
 
     def joins(self, place: int) -> list[Choice]:
         """The word run together with the one before it, and with the one after it."""

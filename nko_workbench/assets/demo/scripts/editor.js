@@ -74,7 +74,9 @@ export class Editor {
       lines.setAttribute("aria-busy", true);
       await pause(TYPING_MS);
       signal.throwIfAborted();
-      const answer = await askCorpus("preview", { body: { row: this.#shown.row, text: this.box.value }, signal });
+      const onDrop = () => this.#label(say("review.not_previewed"));
+      const answer = await askCorpus("preview", { body: { row: this.#shown.row, text: this.box.value }, signal, onDrop });
+      this.#label();
       this.#written = answer.written;
       // The keys stay under the thumb: the lines never shrink, and the page scrolls by as much as they grow.
       const [{ height }, { top }] = [lines, this.box].map((each) => each.getBoundingClientRect());
