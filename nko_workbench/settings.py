@@ -89,6 +89,7 @@ class _Corpus(_Section):
     scene_model: _Text
     scene_reader: _Text
     scene_seconds: _Number
+    cast: _Text
     speaker_distance: _Number
     adaptation_minutes: _Number
     tts_minutes: _Number
@@ -116,6 +117,7 @@ class _Gates(_Section):
     min_consensus_confidence: _Share
     min_agreement: _Share
     min_scene_quality: _Count
+    min_provenance_score: _Share
 
 
 class _Agp(_Section):
@@ -247,6 +249,7 @@ class Settings(_Section):
 _NAMING_FILES = (
     *("model.name", "script.lexicon", "translation.model", "agp.calibration", "agp.prior", "agp.glossaries"),
     *("agp.policy_files", "agp.corrector", "agp.language_model", "agp.adapter", "agp.second_recogniser"),
+    "corpus.cast",
 )
 
 

@@ -247,6 +247,16 @@ class Scene(Record):
     quality: int = Field(ge=1, le=5)
     """How likely the scene is to hold clear dialogue."""
     model: str
+    seconds: Seconds | None = None
+    """The time of the frame that was read."""
+    captions: bool | None = None
+    """Whether the frame carries a caption. None if the reader does not tell."""
+    in_view: str | None = None
+    """The one character of the cast list whom the frame shows."""
+    character: str | None = None
+    """Who speaks the row: the character in view, if the row's voice is theirs too."""
+    made_with: str = ""
+    """Stands for the reader, model and cast, so that no frame is read twice."""
 
 
 class Provenance(Record):
@@ -263,6 +273,7 @@ class Provenance(Record):
     """The name of the ELAN, Praat or subtitle file in which a person marked the row's bounds and speaker."""
     episode: str | None = None
     score: float | None = None
+    """From 0 to 1: how well the text is supported by its witnesses, its sound and a known origin."""
     language: str | None = None
     synthetic: bool = False
     """Synthetic speech never counts towards the release gate."""

@@ -14,7 +14,20 @@ import sys
 
 import typer
 
-from nko_workbench.cli import align, corpus, curation, demo, govern, learning, paper, text, train, transcribe
+from nko_workbench.cli import (
+    align,
+    corpus,
+    curation,
+    demo,
+    evaluation,
+    govern,
+    learning,
+    paper,
+    pictures,
+    text,
+    train,
+    transcribe,
+)
 from nko_workbench.errors import UserError
 
 # %% ../../nbs/cli/main.ipynb #cd199d67
@@ -23,7 +36,8 @@ app = typer.Typer(
 )
 corpus.commands.add_typer(curation.commands)
 corpus.commands.add_typer(learning.commands)
-for _commands in (transcribe, align, text, govern, train, corpus, demo, paper):
+corpus.commands.add_typer(pictures.commands)
+for _commands in (transcribe, align, text, evaluation, govern, train, corpus, pictures, demo, paper):
     app.add_typer(_commands.app)
 
 

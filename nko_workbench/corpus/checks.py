@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from nko_workbench.agp.row import Deployment, Row
 from nko_workbench.corpus import rules
 from nko_workbench.corpus.hooks import registered
+from nko_workbench.corpus.provenance import provenance_score
 from nko_workbench.corpus.rules import USES, DeploymentGate, Use
 from nko_workbench.errors import UserError
 from nko_workbench.messages import Message, code_of
@@ -96,11 +97,13 @@ class UseChecks:
             self.gates.append(gate)
 
     def apply(self, row: Row, sound: "Sound | None" = None) -> Row:
-        """The row with its deployment decided. With no `sound`, the evidence it holds is used."""
+        """The row with its provenance score and deployment decided. With no `sound`, its own evidence is used."""
         row = with_sound(row, sound) if sound else row
         evidence, cleanliness = row.deployment.evidence | _text_evidence(row), _cleanliness(row.deployment)
         measured = row.deployment.replace(evidence=evidence, speaker_cleanliness=cleanliness)
-        return row.replace(deployment=self._decided(row.replace(deployment=measured)))
+        row = row.replace(deployment=measured)
+        row = row.replace(provenance=row.provenance.replace(score=provenance_score(row)))
+        return row.replace(deployment=self._decided(row))
 
     def _decided(self, row: Row) -> Deployment:
         shown = _for_plugins(row)

@@ -17,20 +17,19 @@ __all__ = [
 
 # %% ../../nbs/corpus/examination.ipynb #d64d6052
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
 from itertools import groupby, tee
 from pathlib import Path
 from typing import Protocol
 
 from nko_workbench.acoustic.hub import model_files
-from nko_workbench.agp.row import Row, Scene
+from nko_workbench.agp.row import Row
 from nko_workbench.audio.fingerprint import fingerprint
 from nko_workbench.audio.overlap import OVERLAP_FILE, OverlapDetector
 from nko_workbench.audio.quality import measure_sound
 from nko_workbench.audio.reading import Samples, excerpts
 from nko_workbench.audio.voice import voice_print
 from nko_workbench.corpus.checks import with_sound
-from nko_workbench.corpus.scenes import frame_at, load_scene_reader
+from nko_workbench.corpus.scenes.analysis import SceneAnalyser
 from nko_workbench.corpus.store import Entry
 from nko_workbench.errors import UserError
 from nko_workbench.manifests import Clip
@@ -126,33 +125,25 @@ class Examiner:
     """Loads every model at once, so that a missing one stops the job before its first file."""
 
     def __init__(self, transcriber: Transcriber, settings: Settings, plugins: Iterable[object] = ()) -> None:
-        self._transcriber, self._scene_seconds = transcriber, max(settings.corpus.scene_seconds, 1)
+        self._transcriber = transcriber
         names = {part: getattr(settings.corpus, f"{part}_model") for part in _EVIDENCE}
         _, second, scene = names.values()
         self._overlap = overlap_detector(settings)
         self._second = _second_recogniser(settings, transcriber) if second else None
-        self._read_scene = load_scene_reader(settings, plugins) if scene else None
+        self._scenes = SceneAnalyser(settings, plugins) if scene else None
+        if self._scenes:
+            self._scenes.reader()
         evidence_models = {f"{part}={name}" for part, name in names.items() if name}
         self.made_with = made_with(transcriber.model_id, settings) | evidence_models
 
-    def _scene(self, path: Path, stretch: int) -> Scene | None:
-        picture = frame_at(path, (stretch + 0.5) * self._scene_seconds)
-        if picture is None:  # The last stretch may end before its middle.
-            picture = frame_at(path, stretch * self._scene_seconds)
-        return self._read_scene(picture) if self._read_scene and picture is not None else None
-
     def examine(self, clip: Clip) -> Iterator[Entry]:
         """Transcribe a clip, and measure each row that has text as it comes."""
-        rows, scene_of = (
-            (row for row in self._transcriber.stream(clip) if row.final.text),
-            lru_cache(1)(self._scene),
-        )
+        rows = (row for row in self._transcriber.stream(clip) if row.final.text)
         for row, samples in with_sounds(clip.path, rows):
             if self._overlap:
                 row = with_overlap(row, samples, self._overlap)
-            if self._read_scene:
-                middle = (row.identity.start + row.identity.end) / 2
-                scene = scene_of(clip.path, int(middle // self._scene_seconds))
+            if self._scenes:
+                scene = self._scenes.scene_of(clip.path, row)
                 row = row.replace(deployment=row.deployment.replace(scene=scene))
             if self._second:
                 row = with_consensus(row, self._second(samples))

@@ -141,6 +141,8 @@ def _subtitles(row: Row, settings: Settings) -> Iterator[str]:
 def _training(row: Row, settings: Settings) -> Iterator[str]:
     yield from _search(row, settings)
     yield from _doubts_about_speech(row, settings)
+    if not row.provenance.review and (row.provenance.score or 0) < settings.gates.min_provenance_score:
+        yield Message("unfit.weak_provenance")
     if row.final.typed and not (row.final.typed.source or row.provenance.review):
         yield Message("unfit.unconfirmed")
     elif disagrees_with_sound(row, settings):

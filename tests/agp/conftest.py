@@ -105,7 +105,7 @@ def run():
     """A command in this process, which saves loading the search again for each."""
     from typer.testing import CliRunner
 
-    from nko_workbench.cli.govern import app
+    from nko_workbench.cli.main import app
 
     def run(*arguments):
         result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
