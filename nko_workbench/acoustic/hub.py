@@ -120,7 +120,7 @@ def _refuse_other_kinds(name: str, folder: Path) -> None:
     if any(file.endswith(".nemo") for file in files):
         raise UserError(
             f"{name} is a NeMo model, which only NeMo can run. Run it there, then give its predictions to "
-            "`nko evaluate`, or with their CTC posteriors to `nko replay`."
+            "`nko evaluate`, or with their CTC posteriors to `nko govern`."
         )
     if not configured:
         raise UserError(f"{name} is not a model: it has no config.json.")

@@ -66,5 +66,6 @@ def test_an_nllb_model_is_told_both_languages(tmp_path, make_row):
 
 def test_a_folder_that_is_no_translation_model_is_refused(tmp_path):
     (tmp_path / "config.json").write_text('{"model_type": "bert"}')
+    (tmp_path / "model.safetensors").touch()
     with pytest.raises(UserError, match="not a sequence-to-sequence model"):
         Translator(str(tmp_path))
