@@ -80,5 +80,6 @@ clips = read_text(data / "manding/bambara_words/manifest.jsonl").splitlines()
 round_trips("bambara_words", " ".join(json.loads(line)["text"].lower() for line in clips))
 for source in ("bayelemabaga/dev.bam.txt", "bayelemabaga/test.bam.txt", "jeli_asr/bam.txt"):
     round_trips(source, read_text(data / "text" / source))
+round_trips("Dyula", read_text(data / "text/flores_seed/flores_dev.dyu_Latn.txt"))
 names_and_loans()
 standard(data / "text")
