@@ -45,7 +45,9 @@ def _offer(row: Row, choice: Choice, speller: Speller | None) -> dict[str, objec
         written = " ".join(form.text for form in forms[: len(choice.text.split())])
     if punctuation := _PUNCTUATED.fullmatch(" ".join(word.written for word in replaced)):
         written = punctuation[1] + written + punctuation[2]
-    return {**_tokens_of(row, replaced), "written": written, "latin": in_latin(choice.text)}
+    instead_of = " ".join(word.latin for word in replaced) if len(replaced) > 1 else ""
+    texts = {"written": written, "latin": in_latin(choice.text), "instead_of": instead_of}
+    return {**_tokens_of(row, replaced), **texts}
 
 
 def _sheet(visit: Visit, row: Row, token: int) -> dict[str, object]:

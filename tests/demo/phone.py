@@ -66,6 +66,7 @@ def chromium(speech, _folder):
     for flag in (
         *("--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--disable-quic"),
         *("--disable-background-networking", "--disable-component-update"),
+        "--force-prefers-reduced-motion",  # Drawing a spinner would cost more than the rest of a test.
         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
         *("--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"),
         f"--use-file-for-fake-audio-capture={speech}",
@@ -97,6 +98,7 @@ def firefox(_speech, _folder):
         "fission.autostart",
     ):
         options.set_preference(name, False)
+    options.set_preference("ui.prefersReducedMotion", 1)
     with webdriver.Firefox(options, webdriver.FirefoxService(_program("geckodriver"))) as driver:
 
         def resize(width, height):
