@@ -23,10 +23,12 @@ from nko_workbench.errors import UserError
 from nko_workbench.files import read_json
 
 import huggingface_hub as hub
+from huggingface_hub import utils
 
 # %% ../../../nbs/acoustic/encoders/download.ipynb #e54b4b57
 _log = logging.getLogger(__name__)
 _WEIGHTS, _INDEX = "model.safetensors", "model.safetensors.index.json"
+_client: Any = utils  # Its names are documented, but not exported for type checkers.
 _ATTEMPTS = 3
 _PINNED = {
     "facebook/w2v-bert-2.0": "da985ba0987f70aaeb84a80f2851cfac8c697a7b",
@@ -58,12 +60,15 @@ class _NoRanges(Exception):
 
 
 def _received(url: str, start: int, end: int) -> Iterator[bytes]:
-    from huggingface_hub.utils import build_hf_headers, get_session, hf_raise_for_status
-
-    headers = build_hf_headers() | {"Range": f"bytes={start}-{end - 1}", "Accept-Encoding": "identity"}
+    headers = _client.build_hf_headers() | {
+        "Range": f"bytes={start}-{end - 1}",
+        "Accept-Encoding": "identity",
+    }
     timeout = hub.constants.HF_HUB_DOWNLOAD_TIMEOUT
-    with get_session().stream("GET", url, headers=headers, follow_redirects=True, timeout=timeout) as answer:
-        hf_raise_for_status(answer)
+    with _client.get_session().stream(
+        "GET", url, headers=headers, follow_redirects=True, timeout=timeout
+    ) as answer:
+        _client.hf_raise_for_status(answer)
         if not answer.headers.get("Content-Range", "").startswith(f"bytes {start}-{end - 1}/"):
             raise _NoRanges
         for piece in answer.iter_bytes():
@@ -116,8 +121,6 @@ def _fetch(name: str, url: str, reads: Callable[[str], object], path: Path) -> N
 
 
 def _needed_part(config: EncoderConfig, folder: Path, file: str, reads: Callable[[str], object]) -> Path:
-    from huggingface_hub.utils import httpx
-
     name, commit = config.name, folder.name
     kept_in = f"{commit}-{max(config.layers)}-layers"
     place = hub.cached_assets_path("nko-workbench", name, kept_in, assets_dir=hub.constants.HF_ASSETS_CACHE)
@@ -129,7 +132,7 @@ def _needed_part(config: EncoderConfig, folder: Path, file: str, reads: Callable
                     _fetch(name, hub.hf_hub_url(name, file, revision=commit), reads, path)
             except _NoRanges:
                 return Path(hub.hf_hub_download(name, file, revision=commit))
-            except (httpx.TransportError, ConnectionError):
+            except (_client.httpx.TransportError, ConnectionError):
                 if not attempts_left:
                     raise
     return path
