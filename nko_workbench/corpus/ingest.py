@@ -227,7 +227,11 @@ def _making_way(corpus: Corpus, clips: list[Clip]) -> list[Clip]:
 
 
 def _clips(
-    corpus: Corpus, inputs: Iterable[Path | str], expand: _Expand, report: IngestReport
+    corpus: Corpus,
+    inputs: Iterable[Path | str],
+    expand: _Expand,
+    report: IngestReport,
+    choose: Callable[[list[Clip]], Iterable[Clip]],
 ) -> tuple[Iterator[Clip], str]:
     """The clips, local ones first, and how many there are if that is known. URLs are fetched as needed."""
     local, urls = list[Clip](), list[str]()
@@ -242,7 +246,7 @@ def _clips(
             report.fail(error)
 
     # A recording that is both in a folder and in a manifest is added as the manifest has it.
-    local.sort(key=lambda clip: not clip.listed)
+    local = sorted(choose(local), key=lambda clip: not clip.listed)
 
     def clips() -> Iterator[Clip]:
         yield from local
@@ -250,7 +254,7 @@ def _clips(
         for url in urls:
             for result in download(url, folder, video=bool(corpus.settings.corpus.scene_model)):
                 if isinstance(result, Clip):
-                    yield result
+                    yield from choose([result])
                 else:
                     report.fail(result)
 
@@ -275,9 +279,11 @@ def ingest(
     `tiers` and `sound_only` are as for `expand_inputs`.
     """
     report, began = IngestReport(), time.monotonic()
-    clips, total = _clips(corpus, inputs, partial(expand_inputs, tiers=tiers, sound_only=sound_only), report)
     # A label such as "Speaker 1" would make one person of the left channels of all recordings.
-    clips = choose_sound(clips, track, channels, labelled=False)
+    choose = partial(choose_sound, track=track, channels=channels, labelled=False)
+    clips, total = _clips(
+        corpus, inputs, partial(expand_inputs, tiers=tiers, sound_only=sound_only), report, choose
+    )
     if total == "0":
         return report
     corpus.bring_up_to_date()
