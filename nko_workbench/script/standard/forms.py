@@ -188,10 +188,9 @@ class Standard:
     def _form(self, word: str, name: bool = False) -> Form:
         """A toneless Latin word's standard form. A `name` changes only where translations show how."""
         if grammatical := _GRAMMATICAL.get(word):
-            same = drop_accents(tidy(grammatical)) == word
-            return Form(
-                grammatical, ("same",) if same else ("grammar", *["word break"] * (" " in grammatical))
-            )
+            if " " in grammatical:
+                return Form(grammatical, ("grammar", "word break"))
+            return Form(grammatical, ("same" if grammatical == word else "grammar",))
         if len(word) > _LONGEST or not word.isalpha():
             return Form(word, ("same" if self.native_count(word) else "kept",))
         if word.endswith("w") and len(word) > 1:

@@ -41,7 +41,7 @@ def _uses_of_ye(clause: Sequence[str]) -> Iterator[tuple[int, str]]:
 
 
 def _by_context(words: Sequence[str | None]) -> dict[int, Form]:
-    forms, start = {}, 0
+    forms, start = dict[int, Form](), 0
     for in_clause, group in groupby(words, lambda word: word is not None):
         clause = [word or "" for word in group]
         if in_clause:
