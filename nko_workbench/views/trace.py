@@ -96,6 +96,8 @@ def plain_sentence(row: Row, say: Language) -> str:
         clauses.append(_changed(row, say))
     if review := row.provenance.review:
         clauses.append(say(f"sentence.{review.decision}"))
+    elif row.final.typed:
+        clauses.append(say("sentence.typed"))
     return say("sentence.whole", clauses=say("list.semicolon").join([*clauses, _uses(row, say)]))
 
 
