@@ -14,15 +14,17 @@ __all__ = [
     "ConfidenceQuality",
     "Outcome",
     "Release",
+    "is_development",
     "Latency",
     "Report",
     "evaluate",
 ]
 
 # %% ../../nbs/agp/accounting.ipynb #e629c1a9
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -36,6 +38,7 @@ from nko_workbench.agp.tally import Ledger, Tally, share
 from nko_workbench.bootstrap import central_interval, resampled_sums
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.spelling import respell
+from nko_workbench.files import packaged, read_text
 from nko_workbench.scoring import edit_distance, matched, score, tidy
 from nko_workbench.script.direction import has_nko
 from nko_workbench.script.normal import plain_latin, toned
@@ -269,11 +272,23 @@ class Release(Record):
         return cls(go=not failed, reasons=(*(failed or [reason for _, reason in checks]), *notes))
 
 
+@cache
+def _development() -> frozenset[str]:
+    return frozenset(re.sub("#.*", "", read_text(packaged("assets/development.txt"))).split())
+
+
+def is_development(audio_hash: str | None) -> bool:
+    """Whether the file with this SHA-256 is one that the shipped models and AGP's design were tuned with."""
+    return (audio_hash or "")[:12] in _development()
+
+
 def _why_not_counted(row: Row) -> str:
     if row.provenance.synthetic:
         return "synthetic speech"
     if not row.provenance.held_out:
         return "the gate was fitted on them"
+    if is_development(row.provenance.audio_hash):
+        return "the workbench was tuned on them"
     return "oracle proposals" if any("oracle" in each.lane.lower() for each in row.corrections) else ""
 
 

@@ -18,6 +18,7 @@ from nko_workbench.cli import (
     align,
     corpus,
     curation,
+    data,
     demo,
     evaluation,
     govern,
@@ -37,7 +38,7 @@ app = typer.Typer(
 corpus.commands.add_typer(curation.commands)
 corpus.commands.add_typer(learning.commands)
 corpus.commands.add_typer(pictures.commands)
-for _commands in (transcribe, align, text, evaluation, govern, train, corpus, pictures, demo, paper):
+for _commands in (transcribe, align, text, evaluation, govern, train, corpus, pictures, demo, data, paper):
     app.add_typer(_commands.app)
 
 

@@ -7,11 +7,14 @@ __all__ = ["app", "paper"]
 
 # %% ../../nbs/cli/paper.ipynb #b1043191
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
+import click
 import typer
 
+from nko_workbench.cli.data import DATA_FOLDER
 from nko_workbench.errors import UserError, require_extra
+from nko_workbench.files import user_path
 
 # %% ../../nbs/cli/paper.ipynb #c282badd
 app = typer.Typer()
@@ -30,8 +33,25 @@ def paper(
         typer.Option("--output", "-o", metavar="DIR", help="The run's folder. Default: runs/PROFILE."),
     ] = None,
     data: Annotated[
-        Path, typer.Option(metavar="DIR", help="A folder laid out as data_manifests/ describes.")
-    ] = Path("../shared/data"),
+        Path,
+        typer.Option(
+            metavar="PATH", help="A folder from `nko data fetch`, or one manifest for all the speech."
+        ),
+    ] = DATA_FOLDER,
+    parameters: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--parameter",
+            "-p",
+            metavar="KEY VALUE",
+            click_type=click.Tuple([str, str]),
+            help="Set a name in the notebook's parameters cell. Repeatable.",
+        ),
+    ] = None,
+    published: Annotated[
+        Path | None,
+        typer.Option("--publish", metavar="DIR", help="Also put these sections into the results in DIR."),
+    ] = None,
     check: Annotated[
         bool, typer.Option("--check", help="Only check the inputs, and state the needs.")
     ] = False,
@@ -42,11 +62,20 @@ def paper(
     """Rerun the paper, and print the path of its report. Run the same command again to resume."""
     require_extra("paper", "papermill", "ipykernel", "altair", "vl_convert")
     from nko_workbench.experiments.harness.needs import needs_of
+    from nko_workbench.experiments.harness.parameters import parameters_for
+    from nko_workbench.experiments.harness.profile import PROFILE_KEYS
+    from nko_workbench.experiments.harness.report import publish
     from nko_workbench.experiments.harness.runner import chosen_notebooks, run_paper
     from nko_workbench.experiments.harness.study import Study
 
     chosen = chosen_notebooks(names or [])
-    study = Study(profile, data.absolute(), (output or Path("runs", Path(profile).stem)).absolute())
+    pairs: Any = parameters or ()  # typer has no annotation for a list of pairs.
+    choices = parameters_for(chosen, pairs)
+    given = {key: value for own in choices.values() for key, value in own.items()}
+    profile = str(given.get("profile", profile))
+    folders = given.get("data", data), given.get("output", output or Path("runs", Path(profile).stem))
+    data, output = (user_path(str(folder)).absolute() for folder in folders)
+    study = Study(profile, data, output, {key: given[key] for key in given if key in PROFILE_KEYS})
     needs = needs_of(study, chosen)
     typer.echo(needs.statement, err=True)
     if needs.problems:
@@ -54,4 +83,5 @@ def paper(
     if not check:
         if needs.gigabytes > _GIGABYTES_UNASKED and not yes:
             typer.confirm("Start?", abort=True, err=True)
-        print(run_paper(study, chosen))
+        report = run_paper(study, chosen, choices)
+        print(publish(report.parent, chosen, user_path(published)) if published else report)

@@ -7,6 +7,7 @@ __all__ = ["governed", "outcomes", "smoke_tests"]
 
 # %% ../../nbs/experiments/agp_benchmark.ipynb #354d303f
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import pandas as pd
 
@@ -14,6 +15,7 @@ from nko_workbench.agp.accounting import Scored
 from nko_workbench.agp.edits import accepted
 from nko_workbench.agp.policy import Chunk, Lane
 from nko_workbench.agp.row import Identity, Provenance, Row, read_rows, write_rows
+from nko_workbench.errors import UserError
 from nko_workbench.evidence.simulation import simulate
 from nko_workbench.experiments.harness.matrix import applied_model
 from nko_workbench.experiments.harness.study import Study
@@ -23,17 +25,26 @@ from nko_workbench.workbench import Workbench
 
 
 # %% ../../nbs/experiments/agp_benchmark.ipynb #f40a6230
+def _transcribe(study: Study, model: str, path: Path) -> None:
+    clips = study.clips(study.profile.applied.benchmark)
+    write_rows(Workbench(model, study.settings).stream([clip for clip in clips if clip.text]), path)
+
+
+def _replay(study: Study, trial: tuple[str, Path, float], path: Path) -> None:
+    model, rows, budget = trial
+    workbench = Workbench(model, study.settings.override({"agp.risk": budget}))
+    write_rows(map(workbench.decoder.decode, read_rows(rows)), path)
+
+
 def governed(study: Study, budget: float | None = None) -> list[Row]:
     """Under the model's own risk budget, or replayed under another."""
-    path = study.folder / "predictions" / "agp" / f"risk-{budget or 'default'}.jsonl"
-    model = applied_model(study)
-    if not path.exists():
-        workbench = Workbench(model, study.settings.override({"agp.risk": budget}))
-        if budget:
-            write_rows(map(workbench.decoder.decode, governed(study)), path)
-        else:
-            clips = study.clips(study.profile.applied.benchmark)
-            write_rows(workbench.stream([clip for clip in clips if clip.text]), path)
+    model, benchmark = applied_model(study), study.profile.applied.benchmark
+    if not any(clip.text for clip in study.clips(benchmark)):
+        raise UserError(f"{benchmark} has no text to score against.")
+    inputs = study.model(model), study.digest(benchmark)
+    (path,) = study.kept("agp", _transcribe, {"risk-default": model}, inputs)
+    if budget:
+        (path,) = study.kept("agp", _replay, {f"risk-{budget}": (model, path, budget)}, inputs)
     return list(read_rows(path))
 
 

@@ -11,12 +11,15 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 from rapidfuzz.distance import LCSseq
 
+from nko_workbench.audio.reading import file_hash
+from nko_workbench.errors import UserError
 from nko_workbench.experiments.harness.study import Study
 from nko_workbench.files import read_text
 from nko_workbench.script.bridge import in_bambara_spelling, to_accented_nko, to_latin, to_nko
@@ -42,7 +45,8 @@ TEXTS = {
     "word pairs": ("pairs", "gatitos.tsv"),
     "tonal word pairs": ("pairs", "ud_diane.tsv"),
 }
-_FOLDS = 5
+_LATIN = ("Bambara, spoken", "Bambara, written", "Dyula")
+_OWN = "The manifest"
 _OTHER_LETTER = re.compile("[^\\W\\d_\u07c0-\u07ff]")
 
 
@@ -55,6 +59,10 @@ class _Count(NamedTuple):
 
 
 def _text(study: Study, name: str) -> str:
+    if study.manifest:
+        return unicodedata.normalize(
+            "NFC", "\n".join(clip.text or "" for clip in study.clips(study.manifest))
+        )
     return unicodedata.normalize("NFC", read_text(study.file(*TEXTS[name])))
 
 
@@ -66,8 +74,8 @@ def _folder(study: Study, *names: str) -> Path:
 
 # %% ../../nbs/experiments/bridge.ipynb #9fb9ad78
 def _coverage(study: Study) -> Iterator[_Count]:
-    for name in ("Bambara, spoken", "Bambara, written", "Dyula", "literary N'Ko"):
-        text, from_nko = _text(study, name), name == "literary N'Ko"
+    for name in [_OWN] if study.manifest else [*_LATIN, "literary N'Ko"]:
+        from_nko = has_nko(text := _text(study, name)) and name not in _LATIN
         for line in (to_latin if from_nko else to_nko)(text).splitlines():
             words = [word for word in line.split() if any(map(str.isalpha, word))]
             left = list(filter(has_nko if from_nko else _OTHER_LETTER.search, words))
@@ -75,17 +83,17 @@ def _coverage(study: Study) -> Iterator[_Count]:
 
 
 def _round_trips(study: Study) -> Iterator[_Count]:
-    for name in ("Bambara, spoken", "Bambara, written", "Dyula"):
+    for name in [_OWN] if study.manifest else _LATIN:
         words = re.findall(r"[\w\u0300-\u036f]+(?:'\w+)*", _text(study, name).lower())
         for word, uses in Counter(words).items():
             # Current spelling has no accents, q or x, and ny only after a vowel.
             current = not re.search("[^a-pr-wyzɛɔɲŋ']|(?<![aeiouɛɔ])ny", word)
             if current and in_bambara_spelling([prepare(word)]) == [word]:
-                back = to_latin(
-                    to_nko(f"{word} ").strip()
-                )  # A plain string, which does not say how it is spelt.
+                back = to_latin(nko := str(to_nko(word)), spelling="phonemic")
                 yield _Count("running words", name, back, uses * (back == word), uses)
                 yield _Count("distinct words", name, back, int(back == word), 1)
+                guess = to_latin(f"{nko} ").strip()  # A plain string, which does not say how it is spelt.
+                yield _Count("running words, spelling not stated", name, guess, uses * (guess == word), uses)
 
 
 # %% ../../nbs/experiments/bridge.ipynb #c0ad69d5
@@ -107,11 +115,11 @@ def _literary_tones(study: Study) -> Iterator[_Count]:
         yield _Count("words exact", "literary N'Ko", again, exact, len(words))
 
 
-def _bambara_tones(study: Study) -> Iterator[_Count]:
+def _bambara_tones(study: Study, folds: int) -> Iterator[_Count]:
     sentences, phrases = _treebank(study), bambara_phrases(_folder(study, "phrases").parent)
     text = "Bambara treebank"
-    for fold in range(_FOLDS):
-        start, end = (len(sentences) * edge // _FOLDS for edge in (fold, fold + 1))
+    for fold in range(folds):
+        start, end = (len(sentences) * edge // folds for edge in (fold, fold + 1))
         speller = _speller(sentences[:start] + sentences[end:], phrases)
         for sentence in sentences[start:end]:
             single = [word for word in sentence if NKO_WORD.fullmatch(word.key)]
@@ -171,19 +179,28 @@ def _spelling(study: Study) -> Iterator[_Count]:
             yield _Count(way, "Bambara tonal pairs", form, int(form in listed), 1)
 
 
-_PARTS = {
-    "coverage": [_coverage],
-    "round-trips": [_round_trips],
-    "tones": [_literary_tones, _bambara_tones, _guesses],
-    "spelling": [_spelling],
-}
-
-
-def _counted(study: Study, part: str) -> pd.DataFrame:
-    frame = pd.DataFrame(count for counter in _PARTS[part] for count in counter(study))
+def _counted(study: Study, cell: tuple[str, int]) -> pd.DataFrame:
+    part, folds = cell
+    counts = {
+        "coverage": _coverage(study),
+        "round-trips": _round_trips(study),
+        "tones": chain(_literary_tones(study), _bambara_tones(study, folds), _guesses(study)),
+        "spelling": _spelling(study),
+    }
+    frame = pd.DataFrame(counts[part], columns=list(_Count._fields))
     return frame.assign(part=part, seed=0, row_id=frame.groupby(["measure", "text"]).cumcount())
 
 
-def bridge_counts(study: Study) -> pd.DataFrame:
-    """`hits` out of `total`, for each `part`, `measure`, `text` and row of it."""
-    return study.predictions("bridge", _counted, {part: part for part in _PARTS})
+def bridge_counts(study: Study, folds: int = 5) -> pd.DataFrame:
+    """`hits` out of `total`, for each `part`, `measure`, `text` and row of it. A manifest's text has two parts."""
+    if folds < 2:
+        raise UserError("The treebank needs at least two folds.")
+    if study.manifest:
+        if not _text(study, _OWN).strip():
+            raise UserError(f"{study.manifest} has no text to convert.")
+        parts = ["coverage"] if has_nko(_text(study, _OWN)) else ["coverage", "round-trips"]
+        inputs = [study.digest(study.manifest)]
+    else:
+        parts = ["coverage", "round-trips", "tones", "spelling"]
+        inputs = [file_hash(study.file(*each)) for each in TEXTS.values()]
+    return study.predictions("bridge", _counted, {part: (part, folds) for part in parts}, inputs)

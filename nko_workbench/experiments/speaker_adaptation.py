@@ -72,6 +72,12 @@ def _follow(study: Study, course: tuple[str, int]) -> pd.DataFrame:
 
 def adaptation_curves(study: Study) -> pd.DataFrame:
     """A line for each method, seed, number of utterances learned from, and test clip."""
-    applied_model(study)  # Before the workers start, since it may have to be trained.
+    applied = study.profile.applied
+    inputs = (
+        study.model(applied_model(study)),
+        study.digest(applied.speaker),
+        applied.utterances,
+        study.profile.speech.seed,
+    )
     courses = {f"{way.replace(' ', '-')}-seed{seed}": (way, seed) for way in METHODS for seed in study.seeds}
-    return study.predictions("adaptation", _follow, courses)
+    return study.predictions("adaptation", _follow, courses, inputs)

@@ -6,6 +6,8 @@
 __all__ = [
     "FLAC_GIGABYTES_AN_HOUR",
     "HubSource",
+    "MoreFiles",
+    "Layout",
     "DataSet",
     "data_set_names",
     "read_toml",
@@ -51,6 +53,25 @@ class HubSource(BaseModel, extra="forbid"):
     hours: float
 
 
+class MoreFiles(BaseModel, extra="forbid"):
+    """Files of a data set that lie at another commit, or in another repository."""
+
+    origin: str | None = None
+    revision: str
+    files: list[str]
+
+
+class Layout(BaseModel, extra="forbid"):
+    """How `nko data fetch` makes a data set's folder from its origin."""
+
+    reader: str
+    files: list[str] = []  # glob patterns, within the origin
+    more: list[MoreFiles] = []
+    without: list[str] = []  # names of recordings
+    speaker: str = ""  # the speaker's name, or how each speaker's begins
+    made_of: list[str] = []  # other data sets
+
+
 class DataSet(BaseModel, extra="forbid"):
     """One file of `data_manifests/`: the origin and licence of a data set, and where its files lie."""
 
@@ -61,8 +82,10 @@ class DataSet(BaseModel, extra="forbid"):
     credit: str
     split: str
     language: str | None = None
+    tuning: bool = False  # the workbench was tuned with it in view, so it is no independent test
     hub: HubSource | None = None
     folder: str | None = None  # within a local data folder
+    layout: Layout | None = None
     sha256: dict[str, str] = {}
 
     @property
@@ -74,8 +97,8 @@ class DataSet(BaseModel, extra="forbid"):
         """One of its files in the data folder. A copy that differs from the published one gets a warning."""
         path = data / (self.folder or "") / name
         if not path.is_file():
-            raise UserError(f"{path} is missing. It comes from {self.origin}")
-        if file_hash(path) != self.sha256.get(name):
+            raise UserError(f"{path} is missing. `nko data fetch --data {data}` gets it from {self.origin}")
+        if self.sha256.get(name) not in (None, file_hash(path)):
             _log.warning("%s is not the copy that the published figures used.", path)
         return path
 
@@ -98,7 +121,8 @@ def read_toml(path: Path, kind: type[_Model]) -> _Model:
 
 def data_set(name: str) -> DataSet:
     """By its name in `data_manifests/`, or from a TOML file of the same form."""
-    is_file = name.lower().endswith(".toml")
+    if not (is_file := name.lower().endswith(".toml")) and name not in data_set_names():
+        raise UserError(f"There is no data set {name}. Choose from: {', '.join(data_set_names())}.")
     return read_toml(Path(name) if is_file else packaged("data_manifests") / f"{name}.toml", DataSet)
 
 

@@ -89,6 +89,12 @@ def test_rare_events_get_the_exact_interval(count, total, interval):
     assert Claim("", "", Measure.of_events(0, 0) - 10, "below").verdict == "undecided"
 
 
+def test_a_share_has_a_possible_interval_and_only_errors_can_pass_a_hundred():
+    rare, common = measure([[1, 0, 12]] * 9), measure([[39, 40, 28]] * 9)
+    assert rare.interval[0] == 0 and (rare - 10).interval[0] == -10
+    assert common.as_share().interval[1] == 100 < common.interval[1]
+
+
 def test_every_edit_goes_to_one_word():
     assert word_errors("muso bɛ na", "musulu bɛna") == [("muso", 3, 5), ("bɛ", 1, 3), ("na", 0, 2)]
 

@@ -9,10 +9,14 @@ import pytest
 from bs4 import BeautifulSoup
 
 from nko_workbench.errors import UserError
+from nko_workbench.experiments.bridge import bridge_counts
 from nko_workbench.experiments.frame_rate import STRIDE_ARMS
 from nko_workbench.experiments.harness.matrix import Arm, trained
 from nko_workbench.experiments.harness.needs import NOTEBOOKS, needs_of
+from nko_workbench.experiments.harness.parameters import parameters_for
+from nko_workbench.experiments.harness.report import publish
 from nko_workbench.experiments.harness.runner import chosen_notebooks, run_paper
+from nko_workbench.experiments.harness.speech import split_of
 from nko_workbench.experiments.harness.study import Study, open_study
 from nko_workbench.files import packaged
 from nko_workbench.workbench import Workbench
@@ -21,7 +25,15 @@ from nko_workbench.workbench import Workbench
 @pytest.fixture(scope="module")
 def run(tiny, nko, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
-    result = nko("paper", "--profile", tiny, "--data", tiny.parent, "-o", folder)
+    # Fewer heads and budgets than the defaults, and the two models that share an encoder's download.
+    choices = {
+        "variants": "both,TAR,BiLSTM",
+        "budgets": "0.05",
+        "folds": "2",
+        "models": "frozen-whisper,starter",
+    }
+    options = [part for pair in choices.items() for part in ("-p", *pair)]
+    result = nko("paper", "--profile", tiny, "--data", tiny.parent, "-o", folder, *options)
     assert result.stdout.strip() == str(folder / "results/report.html")
     assert result.stderr.index("Disk:") < result.stderr.index("Running script_advantage")
     return folder
@@ -61,11 +73,60 @@ def test_synthetic_speech_settles_no_claim(run):
 
 def test_the_record_has_what_a_rerun_needs(run):
     record = json.loads((run / "results/run.json").read_text(encoding="utf-8"))
-    (start,), inputs = record["starts"], record["inputs"]
-    assert list(start["minutes"]) == list(NOTEBOOKS) and "cores" in start["hardware"] and "commit" in start
-    assert start["packages"]["torch"] and start["packages"]["papermill"]
-    assert inputs["profile"]["training"]["seeds"] == [1, 2] and inputs["settings"]["model.int8"] is True
-    assert inputs["copy of read"]["rows"] == 20 and len(inputs["copy of read"]["sha256"]) == 64
+    own = record["encoders"]
+    assert list(record) == list(NOTEBOOKS) and "cores" in own["hardware"] and "commit" in own
+    assert own["packages"]["torch"] and own["packages"]["papermill"]
+    assert own["profile"]["training"]["seeds"] == [1, 2] and own["settings"]["model.int8"] is True
+    assert own["data"]["read"]["rows"] == 20 and len(own["data"]["read"]["sha256"]) == 64
+    assert list(own["models"]) == own["parameters"]["models"] == ["frozen-whisper", "starter"]
+
+
+def test_parameters_reach_their_notebooks(run):
+    assert list(table(run, "agp_benchmark-risk")["Risk budget"]) == [5]
+    assert list(table(run, "encoders-errors").Encoder) == ["whisper-small, frozen", "whisper-small, tuned"]
+    assert "graph" not in set(table(run, "script_advantage-errors").Head)
+
+
+def test_the_report_opens_with_findings_and_gives_no_go_on_training_data(run):
+    page = BeautifulSoup((run / "results/report.html").read_text(encoding="utf-8"), "html.parser")
+    assert page.h2.text == "Findings" and "Anticipation Geometry Partition" in page.dl.text
+    assert page.text.index("A round trip keeps over 99% of words (") < page.text.index("Terms")
+    benchmark = page.find(id="agp_benchmark").text
+    assert "used for tuning" in benchmark and "GO" not in benchmark
+    assert all(cell["data-label"] for section in page("section") for cell in section("td"))
+
+
+def test_a_notebook_links_to_its_own_tables(run):
+    cells = nbformat.read(run / "notebooks/bridge.ipynb", 4).cells
+    shown = [
+        output.get("data", {}).get("text/html", "") for cell in cells for output in cell.get("outputs", ())
+    ]
+    links = re.findall('href="(.+?)"', "".join(shown))
+    assert links and all((run / "notebooks" / link).is_file() for link in links)
+
+
+def test_publishing_replaces_only_the_named_sections(run, tmp_path):
+    publish(run / "results", ["frame_rate", "bridge"], tmp_path)
+    (stale := tmp_path / "tables/bridge-old.csv").touch()
+    page = BeautifulSoup(publish(run / "results", ["bridge"], tmp_path).read_text("utf-8"), "html.parser")
+    assert [section["id"] for section in page("section")] == ["frame_rate", "bridge"] and not stale.exists()
+    assert all((tmp_path / link["href"]).is_file() for section in page("section") for link in section("a"))
+
+
+def test_a_result_is_reused_only_for_the_same_data(run, tiny, tmp_path):
+    again = shutil.copytree(run, tmp_path / "again", ignore=shutil.ignore_patterns("models"))
+    with pytest.raises(UserError, match="is missing"):
+        bridge_counts(open_study(str(tiny), tmp_path / "nowhere", again), folds=2)
+    (manifest := tmp_path / "mine.csv").write_text("audio_filepath,text\n", encoding="utf-8")
+    sound, kept = next(tiny.parent.glob("read/*.wav")), again / "predictions/bridge/coverage.jsonl"
+
+    def words_in(text):
+        manifest.write_text(f"audio_filepath,text\n{sound},{text}\n", encoding="utf-8")
+        counts = bridge_counts(open_study(str(tiny), manifest, again))
+        return counts[counts.part == "coverage"].total.sum(), kept.stat().st_mtime_ns
+
+    first = words_in("i ni ce")
+    assert first[0] == 3 and words_in("i ni ce") == first and words_in("an bɛ taa so")[0] == 4
 
 
 def test_a_figure_is_that_of_the_kept_predictions(run):
@@ -111,8 +172,7 @@ def test_a_resumed_run_redoes_only_what_is_missing_and_gets_the_same_numbers(run
         shutil.rmtree(path) if path.is_dir() else path.unlink()
     shutil.rmtree(again / "results/tables")
     kept = {path: path.stat().st_mtime_ns for path in again.glob("models/*/*")}
-    for notebook in again.glob("notebooks/*"):
-        notebook.unlink()
+    shutil.rmtree(again / "results/sections")
     # In worker processes this time, which must not change a bit.
     (profile := tmp_path / "two.toml").write_text(tiny.read_text().replace("processes = 1", "processes = 2"))
     run_paper(Study(str(profile), tiny.parent, again), ["frame_rate"])
@@ -124,12 +184,12 @@ def test_a_resumed_run_redoes_only_what_is_missing_and_gets_the_same_numbers(run
 def test_a_folder_serves_one_profile_and_one_copy_of_the_data(run, tiny, tmp_path):
     (other := tmp_path / "other.toml").write_text(tiny.read_text().replace("epochs = 1", "epochs = 2"))
     with pytest.raises(UserError, match="another profile"):
-        open_study(str(other), tiny.parent, run)
+        split_of(open_study(str(other), tiny.parent, run))
     data = shutil.copytree(tiny.parent, tmp_path / "data")
     first, second, *_ = sorted(data.glob("read/*.wav"))
     shutil.copyfile(first, second)
-    with pytest.raises(UserError, match="another copy of read"):
-        open_study(str(tiny), data, run).clips(str(tiny.with_name("read.toml")))
+    with pytest.raises(UserError, match="another copy of the speech"):
+        split_of(open_study(str(tiny), data, run))
     with pytest.raises(UserError, match="holds other files"):
         run_paper(Study(str(tiny), tiny.parent, tmp_path), ["bridge"])
 
@@ -149,6 +209,12 @@ def test_the_full_profile_states_its_needs_and_all_that_is_missing_before_it_sta
 def test_mistakes_are_named(tiny, tmp_path):
     with pytest.raises(UserError, match=r"no notebook fram_rate\. Choose from: script_advantage"):
         chosen_notebooks(["fram-rate"])
+    with pytest.raises(UserError, match=r"no parameter budget\. Choose from: .*budgets"):
+        parameters_for(["agp_benchmark"], [("budget", "0.1")])
+    with pytest.raises(UserError, match="folds takes a value like 5"):
+        parameters_for(["bridge"], [("folds", "many")])
+    with pytest.raises(UserError, match=r"training\.epochs"):
+        needs_of(Study(str(tiny), tiny.parent, tmp_path, {"epochs": 0}), ["frame_rate"])
     for old, new, cause in [
         ("epochs", "epoks", "training.epochs"),
         ('preset = "tiny"', 'preset = "huge"', "preset must be"),

@@ -14,9 +14,7 @@ from pathlib import Path
 import pandas as pd
 
 from nko_workbench.acoustic.config import HeadConfig
-from nko_workbench.acoustic.hub import model_folder
 from nko_workbench.acoustic.model import Model, chosen_device
-from nko_workbench.audio.reading import file_hash
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import Posteriors
 from nko_workbench.experiments.harness.sounds import SCRIPTS, scored
@@ -160,19 +158,17 @@ def tested(
 ) -> pd.DataFrame:
     """A line for each arm, seed and test row. What is not yet trained is trained first."""
     cells = {f"{cell}-{way}": cell for cell in trained(study, arms)}
-    return study.predictions("tests", partial(_read, prepare), cells).assign(way=way)
+    return study.predictions("tests", partial(_read, prepare), cells, ()).assign(way=way)
 
 
 # %% ../../../nbs/experiments/harness/matrix.ipynb #58218a1f
 def applied_model(study: Study) -> str:
     """The name of the model that the notebooks on adaptation and AGP use."""
     name = study.profile.applied.model or str(folder := study.folder / "models" / "applied")
-    if not (study.profile.applied.model or folder.exists()):
-        split = split_of(study)
+    split = None if study.profile.applied.model else split_of(study)
+    if split and not folder.exists():
         model = Model.load(trained(study, [Arm()])[0].folder(study), study.settings, split.cache.encoder)
         learned, held = ([row["nko"] for row in rows] for rows in (split.train, split.validation))
         predictions = predict(model.head, held, split.cache, model.alphabet)
         publish(model, folder, study.settings, learned, predictions, "The paper's report has its errors.")
-    files = sorted(file for file in model_folder(name).iterdir() if file.suffix in (".json", ".safetensors"))
-    study.pin("model", {file.name: file_hash(file) for file in files})
     return name

@@ -20,12 +20,12 @@ from nko_workbench.experiments.compositional import SEEN_ARMS
 from nko_workbench.experiments.domain_transfer import CONSENSUS_ARMS
 from nko_workbench.experiments.frame_rate import STRIDE_ARMS
 from nko_workbench.experiments.harness.matrix import Arm
-from nko_workbench.experiments.harness.study import Study
+from nko_workbench.experiments.harness.study import Study, described
 from nko_workbench.experiments.script_advantage import SCRIPT_ARMS
 from nko_workbench.experiments.vocabulary import ALL_DATA_ARMS, SEEN_GRAPH_ARMS
 from nko_workbench.files import cache_folder
 from nko_workbench.manifests import read_manifest
-from nko_workbench.training.catalogue import FLAC_GIGABYTES_AN_HOUR, data_set
+from nko_workbench.training.catalogue import FLAC_GIGABYTES_AN_HOUR
 
 from huggingface_hub import dataset_info, model_info, scan_cache_dir
 from huggingface_hub.constants import HF_HUB_CACHE
@@ -36,6 +36,7 @@ NOTEBOOKS: dict[str, list[Arm]] = {
     "frame_rate": STRIDE_ARMS,
     "compositional": SEEN_ARMS,
     "vocabulary": [*SEEN_ARMS, *SEEN_GRAPH_ARMS, *ALL_DATA_ARMS],
+    "encoders": [],
     "speaker_adaptation": [],
     "agp_benchmark": [],
     "domain_transfer": CONSENSUS_ARMS,
@@ -55,12 +56,15 @@ def _inputs(study: Study, names: Sequence[str]) -> list[tuple[str, str]]:
     more = {
         "speaker_adaptation": [applied.speaker],
         "agp_benchmark": [applied.benchmark],
-        "domain_transfer": ["music", "noise"],
+        "encoders": [applied.benchmark],
+        "domain_transfer": [study.profile.domain.music, study.profile.domain.noise],
     }
     sources = study.profile.speech.sources if _arms(study, names) else []
     sources += [each for name in names for each in more.get(name, [])]
     speech = [(source.removesuffix(":test"), "manifest.jsonl") for source in sources]
-    return list(dict.fromkeys([*speech, *(TEXTS.values() if "bridge" in names else ())]))
+    return list(
+        dict.fromkeys([*speech, *(TEXTS.values() if "bridge" in names and not study.manifest else ())])
+    )
 
 
 def _ask_the_hub(ask: Callable[..., object], name: str, revision: str | None = None) -> None:
@@ -71,11 +75,13 @@ def _ask_the_hub(ask: Callable[..., object], name: str, revision: str | None = N
 
 
 def _check_input(study: Study, source: str, file: str) -> None:
-    if hub := (described := data_set(source)).hub:
+    if not (known := described(source)):
+        read_manifest(source)
+    elif hub := known.hub:
         require_extra("train", "datasets")
         if not any(cache_folder("corpora").glob(f"{Path(hub.repository).name}-*/train-all.jsonl")):
-            _ask_the_hub(dataset_info, hub.repository, described.revision)
-    elif (path := described.file(study.data, file)).suffix == ".jsonl":
+            _ask_the_hub(dataset_info, hub.repository, known.revision)
+    elif (path := known.file(study.data_folder, file)).suffix == ".jsonl":
         read_manifest(path)
 
 
@@ -101,10 +107,11 @@ _WHISPER_WIDTHS = {"tiny": 384, "base": 512, "small": 768, "large-v3": 1280}
 
 
 def _hours(study: Study, source: str) -> float:
-    if (described := data_set(source)).hub:
-        return described.hub.hours
+    if (known := described(source)) and known.hub:
+        return known.hub.hours
     try:
-        return sum(clip.duration or 0 for clip in read_manifest(described.file(study.data))) / 3600
+        clips = read_manifest(known.file(study.data_folder) if known else source)
+        return sum(clip.duration or 0 for clip in clips) / 3600
     except UserError:  # It is among the problems.
         return 0
 
@@ -135,7 +142,7 @@ def needs_of(study: Study, names: Sequence[str]) -> Needs:
     width = _WHISPER_WIDTHS[config.encoder.name.partition("whisper-")[2]]
     size = sum(weights.numel() for weights in Head(config.head, width, len(config.symbols)).parameters())
     cells = len(arms) * (len(training.learning_rates) + len(training.seeds) - 1)
-    streamed = sum(hub.hours for source in speech.train if (hub := data_set(source).hub))
+    streamed = sum(known.hub.hours for known in map(described, speech.train) if known and known.hub)
     cached = streamed * FLAC_GIGABYTES_AN_HOUR + hours * 3600 / ENCODER_FRAME_SECONDS * width * 2 / 1e9
     models, cache = cells * size * 2 / 1e9, cache_folder("features").parent
     for folder, gigabytes in ((cache, cached), (study.folder, models)):

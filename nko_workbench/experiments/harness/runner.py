@@ -6,29 +6,27 @@
 __all__ = ["chosen_notebooks", "run_paper"]
 
 # %% ../../../nbs/experiments/harness/runner.ipynb #b15af1b2
-import json
 import logging
 import os
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import nbformat
-import pandas as pd
 import papermill
-from jinja2 import Environment
-from markdown_it import MarkdownIt
 from traitlets.config import Config
 
-from nko_workbench.bootstrap import CONFIDENCE, DRAWS
 from nko_workbench.errors import UserError
 from nko_workbench.experiments.harness.needs import NOTEBOOKS
+from nko_workbench.experiments.harness.profile import PROFILE_KEYS
 from nko_workbench.experiments.harness.record import circumstances
+from nko_workbench.experiments.harness.report import forget, relinked, save_section, write_report
 from nko_workbench.experiments.harness.section import RESULTS
 from nko_workbench.experiments.harness.study import Study, open_study
-from nko_workbench.files import packaged, read_json, read_text, write_text
+from nko_workbench.files import packaged, read_json, write_text
 
 # %% ../../../nbs/experiments/harness/runner.ipynb #3bd26e3b
 _log = logging.getLogger(__name__)
@@ -43,51 +41,18 @@ def chosen_notebooks(names: Sequence[str]) -> list[str]:
 
 
 # %% ../../../nbs/experiments/harness/runner.ipynb #f1459350
-def _executed(study: Study, name: str) -> Path:
-    return study.folder / "notebooks" / f"{name}.ipynb"
-
-
-def _pieces(notebook: Any) -> Iterator[str]:
-    for cell in notebook.cells:
-        if cell.cell_type == "markdown":
-            # A notebook's title is a section of the report.
-            yield MarkdownIt().render(f"#{cell.source}" if cell.source.startswith("#") else cell.source)
-        for output in cell.get("outputs", ()):
-            if output.output_type == "display_data" and "text/html" in output.data:
-                yield output.data["text/html"]
-
-
-def _write_report(study: Study) -> Path:
-    results, names = study.folder / RESULTS, [name for name in NOTEBOOKS if _executed(study, name).exists()]
-    starts = [read_json(path) for path in sorted((study.folder / "starts").glob("[!.]*.json"))]
-    record = {"inputs": study.pinned(), "starts": starts}
-    write_text(results / "run.json", json.dumps(record, indent=1, ensure_ascii=False) + "\n", backup=False)
-    claims = {name: pd.read_csv(results / "tables" / f"{name}-claims.csv") for name in names}
-    template = read_text(packaged("assets/paper.html"))
-    page = Environment(autoescape=True, trim_blocks=True).from_string(template)
-    html = page.render(
-        profile=study.profile,
-        sections={name: "".join(_pieces(nbformat.read(_executed(study, name), 4))) for name in names},
-        missing=[name for name in NOTEBOOKS if name not in names],
-        verdicts={name: table.Verdict.value_counts().to_dict() for name, table in claims.items()},
-        confidence=CONFIDENCE,
-        draws=DRAWS,
-        **record,
+def _execute(study: Study, name: str, choices: Mapping[str, object]) -> Any:
+    finished, unfinished = (
+        study.folder / "notebooks" / f"{name}{stage}.ipynb" for stage in ("", ".unfinished")
     )
-    write_text(path := results / "report.html", html + "\n", backup=False)
-    return path
-
-
-# %% ../../../nbs/experiments/harness/runner.ipynb #7cb1712c
-def _execute(study: Study, name: str) -> None:
-    unfinished = _executed(study, f"{name}.unfinished")
     unfinished.parent.mkdir(exist_ok=True)
+    finished.unlink(missing_ok=True)
     parameters = {"profile": study.profile_name, "data": str(study.data), "output": str(study.folder)}
     try:
         notebook = papermill.execute_notebook(
             packaged(f"paper/{name}.ipynb"),
             unfinished,
-            parameters,
+            {**choices, **parameters},
             kernel_name="python3",
             progress_bar=False,
             log_output=True,
@@ -101,26 +66,54 @@ def _execute(study: Study, name: str) -> None:
         raise UserError(f"{name} stopped: {cause}") from None
     if notebook.cells[-1].metadata.papermill["status"] != "completed":
         raise KeyboardInterrupt  # papermill returns quietly after Ctrl-C.
-    unfinished.replace(_executed(study, name))
+    for output in (output for cell in notebook.cells for output in cell.get("outputs", ())):
+        if "text/html" in output.get("data", ()):
+            output.data["text/html"] = relinked(output.data["text/html"], f"../{RESULTS}/")
+    write_text(finished, nbformat.writes(notebook), backup=False)
+    unfinished.unlink()
+    return notebook
 
 
-def run_paper(study: Study, names: Sequence[str]) -> Path:
-    """The path of the report, which is written again after each notebook."""
+def _without_folders(value: object) -> object:
+    """A record can be published, so of a path it keeps the last name."""
+    if isinstance(value, dict):
+        return {key: _without_folders(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_folders(each) for each in value]
+    return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
+
+
+def _record(study: Study, name: str, choices: Mapping[str, object]) -> dict[str, object]:
+    profile = replace(study, changes={key: choices[key] for key in choices if key in PROFILE_KEYS}).profile
+    return read_json(study.folder / "inputs" / f"used by {name}.json") | {
+        "parameters": _without_folders(dict(choices)),
+        "profile": _without_folders(profile.model_dump(mode="json")),
+        "settings": _without_folders(dict(study.settings.values)),
+    }
+
+
+def run_paper(
+    study: Study, names: Sequence[str], parameters: Mapping[str, Mapping[str, object]] | None = None
+) -> Path:
+    """Run notebooks, each with its `parameters`, and return the path of the report."""
     if study.folder.exists() and any(study.folder.iterdir()) and not (study.folder / "inputs").is_dir():
         raise UserError(
             f"{study.folder} holds other files. Give a new folder with -o, so that nothing is overwritten."
         )
-    study, minutes = open_study(study.profile_name, study.data, study.folder), dict[str, float]()
-    start, path = circumstances() | {"minutes": minutes}, study.folder / "starts" / f"{time.time_ns()}.json"
+    study = open_study(study.profile_name, study.data, study.folder)
+    results = study.folder / RESULTS
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # It would repeat what the kernel logs.
-    # A kernel has no use for tqdm's widgets, and its workers are stopped with it.
+    # A kernel's workers are stopped with it.
     os.environ.setdefault("PYTHONWARNINGS", "ignore:IProgress,ignore:resource_tracker")
-    write_text(path, json.dumps(start), backup=False)
+    start = circumstances()
     for name in names:
         _log.info("Running %s.", name)
-        began = time.monotonic()
-        _execute(study, name)
-        minutes[name] = round((time.monotonic() - began) / 60, 1)
-        write_text(path, json.dumps(start), backup=False)
-        report = _write_report(study)
+        began, choices = time.monotonic(), (parameters or {}).get(name, {})
+        forget(results, name)
+        try:
+            notebook = _execute(study, name, choices)
+            minutes = {"minutes": round((time.monotonic() - began) / 60, 1)}
+            save_section(results, name, notebook, start | minutes | _record(study, name, choices))
+        finally:
+            report = write_report(results)
     return report

@@ -6,13 +6,16 @@
 __all__ = ["RESULTS", "ARCHIVED", "archived", "dots", "curve", "Section"]
 
 # %% ../../../nbs/experiments/harness/section.ipynb #059638b6
+import json
 import logging
+import os
 import sys
 import tomllib
 from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import altair as alt
 import pandas as pd
@@ -59,25 +62,33 @@ def _shown(cell: object) -> str:
 # Okabe and Ito's, for any eyes.
 _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
 
+_WIDTH = 280  # With its labels, about a phone's.
+
 
 def _base(table: pd.DataFrame, colour: str) -> Any:
     chart = alt.Chart(_expanded(table))
-    return chart.encode(color=alt.Color(f"{colour}:N", sort=None).scale(range=_COLOURS)) if colour else chart
+    return (
+        chart.encode(
+            color=alt.Color(f"{colour}:N", sort=None).scale(range=_COLOURS).legend(orient="bottom", columns=2)
+        )
+        if colour
+        else chart
+    )
 
 
 def dots(lines: _Lines, measure: str, by: str, colour: str = "", panels: str = "") -> Any:
     """A dot and its interval for each line of a table."""
     table = pd.DataFrame(lines)
     order = list(dict.fromkeys(table[by]))
-    base = _base(table, colour).encode(y=alt.Y(f"{by}:N", sort=order, title=None))
+    base = _base(table, colour).encode(y=alt.Y(f"{by}:N", sort=order, title=None).axis(labelLimit=260))
     base = base.encode(yOffset=alt.YOffset(f"{colour}:N", sort=None)) if colour else base
     x = alt.X(f"{measure} low:Q", title=f"{measure}, %").scale(zero=False)
     chart = alt.layer(
         base.mark_rule().encode(x=x, x2=f"{measure} high:Q"),
         base.mark_point(filled=True, size=50, opacity=1).encode(x=f"{measure}:Q"),
-    ).properties(width=280 if panels else 420, height=max(36, 11 * len(table) // len(order)) * len(order))
+    ).properties(width=_WIDTH, height=max(36, 11 * len(table) // len(order)) * len(order))
     if panels:
-        return chart.facet(alt.Facet(f"{panels}:N", title=None), columns=2).resolve_scale(x="independent")
+        return chart.facet(alt.Facet(f"{panels}:N", title=None), columns=1).resolve_scale(x="independent")
     return chart
 
 
@@ -88,15 +99,17 @@ def curve(table: pd.DataFrame, measure: str, along: str, colour: str = "") -> An
     return alt.layer(
         base.mark_area(opacity=0.15).encode(y=y, y2=f"{measure} high:Q"),
         base.mark_line(point=True).encode(y=f"{measure}:Q"),
-    ).properties(width=420, height=240)
+    ).properties(width=_WIDTH, height=240)
 
 
 # %% ../../../nbs/experiments/harness/section.ipynb #bc323542
 class Section:
-    """What one notebook shows and saves. `name` is the notebook's, and the rest are its parameters."""
+    """What one notebook shows and saves. `name` is the notebook's, and `changes` are to keys of the profile."""
 
-    def __init__(self, name: str, profile: str, data: Path | str, output: Path | str) -> None:
-        self.name, self.study = name, open_study(profile, data, output)
+    def __init__(
+        self, name: str, profile: str, data: Path | str, output: Path | str, **changes: object
+    ) -> None:
+        self.name, self.study = name, open_study(profile, data, output, **changes)
         logging.basicConfig(format="%(message)s", stream=sys.stderr)
         logging.getLogger("nko_workbench").setLevel(logging.INFO)
 
@@ -104,7 +117,9 @@ class Section:
         return self.study.folder / RESULTS / kind / f"{self.name}-{name}{suffix}"
 
     def _show(self, content: str, caption: str, files: Sequence[Path]) -> None:
-        links = " ".join(f'<a href="{f.parent.name}/{f.name}">{f.suffix[1:].upper()}</a>' for f in files)
+        # JupyterLab follows a link from the notebook's folder, which is where its kernel runs.
+        paths = {file.suffix[1:].upper(): Path(os.path.relpath(file)).as_posix() for file in files}
+        links = " ".join(f'<a href="{quote(path)}">{kind}</a>' for kind, path in paths.items())
         heading = f"<figcaption>{escape(caption)} {links}</figcaption>"
         display_html(f"<figure>{heading}{content}</figure>", raw=True)
 
@@ -136,7 +151,7 @@ class Section:
         self._show(f'<img src="{picture}" alt="{escape(caption)}">', caption, [file])
 
     def claims(self, claims: Iterable[Claim], sources: Iterable[str] = ()) -> None:
-        """`sources` are the data sets of speech behind them. If one is synthetic, nothing is settled."""
+        """End the section. `sources` are the data sets of its speech. If one is synthetic, nothing is settled."""
         synthetic = self.study.is_synthetic(sources)
         lines = (
             {
@@ -149,3 +164,8 @@ class Section:
             for claim in claims
         )
         self.table("claims", "Claims.", lines)
+        write_text(
+            self.study.folder / "inputs" / f"used by {self.name}.json",
+            json.dumps(self.study.used),
+            backup=False,
+        )
