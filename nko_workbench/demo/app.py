@@ -68,14 +68,15 @@ def create_app(service: Service, login: Login, more_languages: Sequence[Language
         sweeper.cancel()
         service.close()
 
-    app = FastAPI(
-        lifespan=lifespan, openapi_url=None, exception_handlers={UserError: _refuse, OSError: _refuse}
-    )
+    app = FastAPI(lifespan=lifespan, openapi_url=None)
+    for mistake in (UserError, OSError):
+        app.add_exception_handler(mistake, _refuse)
     app.state.service, app.state.languages = service, languages
     app.state.teacher = teaching.Teacher(service)
     app.middleware("http")(partial(guard, login, _refuse))
-    for path, route in [("/", _home), ("/favicon.ico", _icon), ("/manifest.json", _manifest)]:
-        app.add_api_route(path, route)
+    app.add_api_route("/", _home)
+    app.add_api_route("/favicon.ico", _icon)
+    app.add_api_route("/manifest.json", _manifest)
     app.add_api_route("/login", login.enter, methods=["POST"])
     app.add_api_route("/logout", login.leave, methods=["POST"])
     for router in (transcribe.router, editing.on_recordings, convert.router):

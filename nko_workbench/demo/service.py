@@ -35,7 +35,7 @@ _log = logging.getLogger(__name__)
 
 def with_text(row: Row, text: str, settings: Settings) -> Row:
     """The row as the corpus would store it with this text. A text that changes no word leaves it as it is."""
-    final = decide(row, "edit", settings, text).final
+    final = decide(row, "edit", settings, text).final or row.final
     same = (final.written, final.text) == (row.final.written, row.final.text)
     return row if same else row.replace(final=final)
 
