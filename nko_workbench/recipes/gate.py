@@ -51,17 +51,22 @@ def hurried(examples: Sequence[Example], augment: Augmenter) -> list[Example]:
 
 # %% ../../nbs/recipes/gate.ipynb #fd632fed
 _SEARCH = Weights(sound=1.0, prior=0.9, letter=1.35, space=0.5, missed=-8.0, pause=15.0)
-_LONE_WORDS = {"lone_word": 0.3, "lone_word_split": 1.5}
+_SURENESS = 0.75
+_LONE_WORD = {"starter": 0.55, "accurate": 0.3}
+_LONE_WORD_SPLIT = 1.5
 
 
 def fit_shipped_gate(
-    pairs: Iterable[tuple[Posteriors, str, str]], folder: Path, model_id: str, settings: Settings
+    pairs: Iterable[tuple[Posteriors, str, str]], name: str, folder: Path, model_id: str, settings: Settings
 ) -> Calibration:
-    """Fit a gate on a model's posteriors for `hurried` speech, each with its text and voice, and save it."""
+    """Fit and save the gate of the model `name`, on posteriors of `hurried` speech with their texts and voices."""
     speech = Message("calibration.starter_speech")
-    fitted = fit_gate(pairs, folder, model_id, "bam", speech, settings, search=_SEARCH).replace(certify=False)
+    fitted = fit_gate(pairs, folder, model_id, "bam", speech, settings, search=_SEARCH).replace(
+        certify=False, sureness=_SURENESS
+    )
     if risk := fitted.regression:
-        fitted = fitted.replace(regression=risk.replace(weights=risk.weights | _LONE_WORDS))
+        lone = {"lone_word": _LONE_WORD[name], "lone_word_split": _LONE_WORD_SPLIT}
+        fitted = fitted.replace(regression=risk.replace(weights=risk.weights | lone))
     (folder / CALIBRATION_FILE).unlink()
     fitted.save(folder / CALIBRATION_FILE)
     return fitted

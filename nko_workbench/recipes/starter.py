@@ -116,6 +116,6 @@ def build(plan: Plan, recipe: Recipe, output: Path) -> str:
             build_prior(recipe.prior_text(), folder, model.alphabet)
         saved = Model.load(folder, recipe.settings, model.encoder)
         predictions = predict(saved.head, held_out, cache, saved.alphabet)
-        gate = fit_shipped_gate(for_the_gate(predictions), folder, saved.model_id, recipe.settings)
+        gate = fit_shipped_gate(for_the_gate(predictions), plan.name, folder, saved.model_id, recipe.settings)
     checkpoint.unlink(missing_ok=True)
     return f"{summary} {gate.summary}"

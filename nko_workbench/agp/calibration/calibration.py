@@ -76,20 +76,20 @@ def certified_point(curve: Sequence[Point], budget: float, margin: float = 1.0) 
     return _most_useful(passed)
 
 
-def _likely_keeps(point: Point, budget: float) -> bool:
+def _likely_keeps(point: Point, budget: float, sureness: float) -> bool:
     """By the mean risk, scaled by a high estimate of seen over expected regressions. A clear count can veto."""
     risk = point.expected_regressions / max(point.edits, 1)
     for failures, trials in (point.regressions, point.edits), (point.regressed_rows, point.rows):
         seen, expected = failures + _TRUST, risk * trials + _TRUST
-        likely = risk * (seen + NormalDist().inv_cdf(CONFIDENCE) * math.sqrt(seen)) / expected
+        likely = risk * (seen + NormalDist().inv_cdf(sureness) * math.sqrt(seen)) / expected
         if likely > budget or (failures and bdtr(failures - 1, trials, budget) > CONFIDENCE):
             return False
     return True
 
 
-def plain_point(curve: Sequence[Point], budget: float) -> Point | None:
+def plain_point(curve: Sequence[Point], budget: float, sureness: float = CONFIDENCE) -> Point | None:
     """Likely to keep the budget, by edit and by edited row. It is no bound."""
-    return _most_useful([point for point in curve if _likely_keeps(point, budget)])
+    return _most_useful([point for point in curve if _likely_keeps(point, budget, sureness)])
 
 
 def _most_useful(points: Sequence[Point]) -> Point | None:
@@ -126,6 +126,8 @@ class Calibration(Record):
     margin: float = Field(default=1.0, gt=0, le=1)
     """The part of the budget to spend on speech like the calibration's. The rest allows for other speech."""
     certify: bool = True
+    sureness: float = Field(default=CONFIDENCE, ge=0.5, lt=1)
+    """For a plain threshold: the confidence of the high estimate that must be within the budget."""
     inherited: bool = False
     """Fitted for the model that this one was trained from, and kept because no better gate could be fitted."""
     search: Weights = Weights()
@@ -166,7 +168,7 @@ class Calibration(Record):
         """The threshold for this risk budget, or None if none keeps it."""
         if self.certify:
             return certified_point(self.curve, risk, self.margin)
-        return plain_point(self.curve, risk * self.margin)
+        return plain_point(self.curve, risk * self.margin, self.sureness)
 
     def gate(self, risk: float) -> Gate:
         """The gate for this risk budget. It only suggests where no threshold keeps it."""
