@@ -49,6 +49,9 @@ def measure(bench: Bench) -> Iterator[str]:
     )
     for command in ("govern", "evaluate"):
         yield growth(f"{work}, `nko {command}`", *(bench.seconds(run, NKO, command, file) for file in files))
+    yield growth(
+        f"{work}, `nko compare`", *(bench.seconds(run, NKO, "compare", file, file) for file in files)
+    )
     for name, format in FORMATS.items():
         save(sizes[1][:1], path := bench.folder / f"export{format.suffix}")  # This loads its templates.
         yield growth(f"{work}, saved as {name}", *(bench.seconds(save, rows, path) for rows in sizes))
