@@ -76,15 +76,21 @@ class Aligner:
         )
         return [*filter(None, (letters_of(word, alphabet) for word in typed_words(spoken)))]
 
+    def _phrases(self, line: Line) -> Iterator[Phrase]:
+        """A number is often said in French. So among other words it is optional, and any speech may stand for it."""
+        anything, has_words = len(self._recogniser.alphabet.symbols), any(map(str.isalpha, line.spoken))
+        for part in (part for part in line.parts if part.kind != "silent"):
+            if part.kind != "speech" or not has_words or not any(map(str.isdigit, part.text)):
+                yield Phrase(self._words(part.text), part.kind != "speech")
+                continue
+            words = typed_words(self._current.get(part.text, part.text))
+            for place, word in enumerate(words):
+                yield Phrase(self._words(word), is_number := not any(map(str.isalpha, word)))
+                if is_number and any(map(str.isdigit, word)) and 0 < place < len(words) - 1:
+                    yield Phrase([[anything]], optional=True)
+
     def _placed(self, without: Container[int] = ()) -> dict[int, tuple[float, float]]:
-        phrases = [
-            [
-                Phrase(self._words(part.text), part.kind != "speech")
-                for part in line.parts
-                if part.kind != "silent"
-            ]
-            for line in self._lines
-        ]
+        phrases = [list(self._phrases(line)) for line in self._lines]
         anything = len(self._recogniser.alphabet.symbols)
         spelt = [
             place

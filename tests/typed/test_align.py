@@ -68,6 +68,18 @@ def test_subtitles_that_are_out_of_step_are_timed_again(radio, workbench, tmp_pa
     assert "--fill would transcribe: 0:00." in caplog.text
 
 
+def test_a_number_that_is_said_otherwise_loses_no_line(radio, workbench, tmp_path):
+    path, said = radio
+    lines = [each.text for each in said]
+    lines[1], lines[4] = "Dénmisɛnw 1999 kɛ.", f"{lines[4]} 1960"
+    (script := tmp_path / "script.txt").write_text("\n".join(lines), "utf-8")
+    rows = list(workbench.align(path, script))
+    assert [row.identity.start for row in rows] == pytest.approx(
+        [each.start / 1000 for each in said], abs=0.25
+    )
+    assert [row.deployment.training for row in rows] == [True, False, True, True, False, True]
+
+
 def test_a_silent_recording_has_no_spoken_line(workbench, record, tmp_path, caplog):
     record(path := tmp_path / "silence.wav", [])
     (script := tmp_path / "script.txt").write_text(UNSPOKEN, "utf-8")
