@@ -17,6 +17,7 @@ from numpy.random import Generator
 from PIL import Image, ImageOps
 
 from nko_workbench.audio.reading import open_media
+from nko_workbench.corpus.scenes.captions import has_caption
 from nko_workbench.corpus.scenes.frames import frame_at, jpeg
 from nko_workbench.errors import UserError
 from nko_workbench.files import user_path
@@ -56,7 +57,7 @@ def _frames(path: Path, count: int, random: Generator) -> Iterator[Image.Image]:
     with open_media(path) as container:
         seconds = (container.duration or 0) / av.time_base
     frames = (frame_at(path, time) for time in random.uniform(0, seconds, count).tolist())
-    yield from (Image.fromarray(frame) for frame in frames if frame is not None)
+    yield from (Image.fromarray(frame) for frame in frames if frame is not None and not has_caption(frame))
 
 
 class Backgrounds:
@@ -67,13 +68,15 @@ class Backgrounds:
         files = [file for path in paths for file in _files(user_path(path))]
         self._frames: list[bytes] = []
         for place in random.permutation(len(files)).tolist():
-            for frame in _frames(files[place], -(-wanted // len(files)) + 1, random):
+            for frame in _frames(files[place], -(-wanted // len(files)) + 3, random):
                 width = min(max(round(frame.width * height / frame.height), height // 2), 3 * height)
                 self._frames.append(jpeg(np.asarray(ImageOps.fit(frame, (width, height)))))
             if len(self._frames) >= wanted:
                 break
         if not self._frames:
-            raise UserError(f"There is no picture or video frame to use in {', '.join(map(str, paths))}.")
+            raise UserError(
+                f"There is no picture or video frame without a caption in {', '.join(map(str, paths))}."
+            )
 
     def pick(self, random: Generator) -> Image.Image:
         """One of the frames."""

@@ -122,3 +122,10 @@ def test_a_vision_language_model_answers_by_its_likeliest_word(tmp_path):
     read = load_scene_reader(Settings.load().override({"corpus.scene_model": tmp_path}))
     scene = read(np.zeros((90, 160, 3), np.uint8))
     assert (scene.kind, scene.speaking, scene.quality) == ("a crowd", "a woman", 4)
+    # It says yes to every description, and a picture that fits two names nobody.
+    for lines, in_view in (("Awa,a woman", "Awa"), ("Awa,a woman\nMusa,a man", None)):
+        (cast := tmp_path / "cast.csv").write_text(f"name,description\n{lines}")
+        read = load_scene_reader(
+            Settings.load().override({"corpus.scene_model": tmp_path, "corpus.cast": cast})
+        )
+        assert read(np.zeros((90, 160, 3), np.uint8)).in_view == in_view

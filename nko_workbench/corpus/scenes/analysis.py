@@ -12,6 +12,7 @@ from pathlib import Path
 
 from nko_workbench.agp.row import Row, Scene
 from nko_workbench.corpus.scenes import load_scene_reader
+from nko_workbench.corpus.scenes.captions import has_caption
 from nko_workbench.corpus.scenes.cast import read_cast
 from nko_workbench.corpus.scenes.frames import frame_at, shrunk
 from nko_workbench.corpus.store.table import digest
@@ -37,6 +38,8 @@ class SceneAnalyser:
         for seconds in times:
             if (picture := frame_at(path, seconds)) is not None:
                 scene = self.reader()(shrunk(picture, _LONGEST_SIDE))
+                if scene.captions is None:
+                    scene = scene.replace(captions=has_caption(picture))
                 in_cast = any(each.name == scene.in_view for each in self.cast)
                 in_view = scene.in_view if in_cast else None
                 return scene.replace(

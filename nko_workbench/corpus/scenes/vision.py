@@ -32,7 +32,6 @@ _QUALITY_BY_PEOPLE = {"One": 5, "Two": 4, "Three": 3, "Many": 2}
 _YES_OR_NO = {"Yes": True, "No": False}
 _KIND, _ANYONE = "What kind of picture is this?", "Is there a person in this picture?"
 _HOW_MANY, _WHO = "How many people are in this picture?", "Who is speaking in this picture?"
-_CAPTIONS = "Is there a line of text at the bottom of this picture?"
 _SHOWS = "Does this picture show {}?"
 _Answer = TypeVar("_Answer")
 
@@ -95,8 +94,8 @@ class VisionLanguageReader:
 
     def __call__(self, picture: Picture) -> Scene:
         self._encoded = None
-        kind, captions = self._ask(picture, _KIND, _KINDS), self._ask(picture, _CAPTIONS, _YES_OR_NO)
-        scene = Scene(kind=kind, speaking="nobody in view", quality=1, model=self._name, captions=captions)
+        kind = self._ask(picture, _KIND, _KINDS)
+        scene = Scene(kind=kind, speaking="nobody in view", quality=1, model=self._name)
         if not self._ask(picture, _ANYONE, _YES_OR_NO):
             return scene
         quality = self._ask(picture, _HOW_MANY, _QUALITY_BY_PEOPLE)
