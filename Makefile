@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 AUDIO ?= nko_workbench/assets/example.opus
+PAPER_DATA := swahili swahili_radio bambara_words music noise jeli_asr bayelemabaga flores_seed ud_bambara gatitos pairs
 
 .PHONY: setup run test test-install check-pins lint notebooks export demo lab paper bench
 
@@ -46,12 +47,13 @@ demo: setup
 	$(BIN)/nko demo
 
 lab: setup
-	$(BIN)/jupyter lab nbs/tutorials
+	$(BIN)/jupyter lab --ServerApp.root_dir=. --LabApp.default_url=/lab/tree/$(firstword $(wildcard nbs/index.ipynb) nbs/tutorials/1_transcribe.ipynb)
 
 # A run's folder keeps its models and predictions. Only its tables, figures and report are published.
+# The fetch leaves alone the data sets that are already there.
 paper: setup
-	$(BIN)/nko paper --data $(or $(DATA),../shared/data) -o runs/local
-	cp -R runs/local/results paper/
+	$(BIN)/nko data fetch --data "$(or $(DATA),../shared/data)" $(PAPER_DATA)
+	$(BIN)/nko paper $(NAMES) --data "$(or $(DATA),../shared/data)" -o runs/local --publish paper/results
 
 bench: setup
 	@$(BIN)/python benchmarks/speed $(or $(DATA),../shared/data) $(PARTS) --scale $(or $(SCALE),1)

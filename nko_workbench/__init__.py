@@ -8,6 +8,7 @@ __all__ = ["UserError", "Workbench", "to_ipa", "to_latin", "to_nko"]
 # %% ../nbs/__init__.ipynb #5c64b407
 import os
 import sys
+import warnings
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -41,3 +42,6 @@ def __getattr__(name: str) -> object:
 
 if "IPython" in sys.modules:  # Rows and reports then show themselves in a notebook.
     import_module("nko_workbench.views.notebook").register()
+    warnings.filterwarnings(
+        "ignore", "IProgress not found"
+    )  # tqdm then draws its bars as text, which will do.

@@ -3,12 +3,15 @@
 python scripts/nb.py get nbs/scoring.ipynb > scoring.txt    print a notebook in jupytext's percent format
 python scripts/nb.py put nbs/scoring.ipynb < scoring.txt    write it back, and export its module
 python scripts/nb.py run nbs/scoring.ipynb ...              run notebooks and store their outputs
-python scripts/nb.py export                                 export every notebook
+python scripts/nb.py export                                 export every notebook, and undo nbdev-clean
 python scripts/nb.py check                                  fail if the package differs from the notebooks
 """
 
 import argparse
+import ast
 import hashlib
+import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -65,8 +68,22 @@ def run(notebook: Path) -> None:
     nbformat.write(content, notebook)
 
 
+def refuse_syntax_errors(notebook: Path) -> None:
+    """nbdev would export the cell all the same."""
+    for number, cell in enumerate(json.loads(notebook.read_bytes())["cells"], 1):
+        source = "".join(cell["source"])
+        if not re.search(r"(?m)^# ?\| *export", source):  # An example may use IPython's % and ! commands.
+            source = re.sub(r"(?s)\A%%.*", "", re.sub(r"(?m)^( *)[%!](?=\w).*", r"\1pass", source))
+        try:
+            ast.parse(source if cell["cell_type"] == "code" else "")
+        except SyntaxError as error:
+            sys.exit(f"{notebook}, cell {number}, line {error.lineno}: {error.msg}. Nothing was exported.")
+
+
 def exported(notebooks: list[Path]) -> dict[Path, str]:
     """The formatted modules of these notebooks, by path within the package."""
+    for notebook in notebooks:
+        refuse_syntax_errors(notebook)
     # Beside the package, so that nbdev and ruff write the same paths and find the same settings.
     with tempfile.TemporaryDirectory(dir=ROOT, prefix=".export", suffix="_cache") as folder:
         for notebook in notebooks:
@@ -86,9 +103,26 @@ def export(notebooks: list[Path]) -> None:
         (PACKAGE / path).write_text(text, encoding="utf-8")
 
 
+def undo_cleaning() -> None:
+    """Give git's copy back to each notebook that differs from it only by what nbdev-clean does."""
+    from nbdev.clean import clean_nb
+
+    if not (ROOT / ".git").exists():
+        return
+    changed = ["git", "diff", "--name-only", "--diff-filter=M", "-z", "--", "*.ipynb"]
+    for name in filter(None, subprocess.check_output(changed, cwd=ROOT, text=True).split("\0")):
+        stored = subprocess.check_output(["git", "show", f":{name}"], cwd=ROOT)
+        clean_nb(cleaned := json.loads(stored), allowed_cell_metadata_keys=["tags"])
+        if cleaned == json.loads((ROOT / name).read_bytes()):
+            (ROOT / name).write_bytes(stored)
+
+
 def check(notebooks: list[Path]) -> None:
     wanted = exported(notebooks)
-    found = {path.relative_to(PACKAGE): path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py")}
+    modules = (
+        path for path in PACKAGE.rglob("*.py") if path.name != "_modidx.py"
+    )  # nbdev's index, for its site
+    found = {path.relative_to(PACKAGE): path.read_text(encoding="utf-8") for path in modules}
     if stale := sorted(str(path) for path in wanted | found if wanted.get(path) != found.get(path)):
         sys.exit(f"Not as the notebooks export them (run `make export`, delete orphans): {', '.join(stale)}")
 
@@ -112,6 +146,7 @@ def main() -> None:
             for notebook in notebooks:
                 run(notebook)
         case "export":
+            undo_cleaning()
             export(notebooks)
         case "check":
             check(every)

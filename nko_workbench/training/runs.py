@@ -156,7 +156,7 @@ def train(
         best = measure_cer(model.head, held, cache, model.alphabet)
     summary: str = Message("training.validated", cer=best, clips=len(held), kind=kind)
     if before is not None:
-        code = "training.better_parent" if before < best else "training.parent"
+        code = "training.better_parent" if round(before, 3) < round(best, 3) else "training.parent"
         summary = joined(summary, Message(code, cer=before))
     if tested := scorable(tested):
         cer = measure_cer(model.head, tested, cache, model.alphabet)
