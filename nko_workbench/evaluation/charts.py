@@ -6,7 +6,7 @@
 __all__ = ["differences", "changes", "confusions"]
 
 # %% ../../nbs/evaluation/charts.ipynb #a443ddb8
-from typing import Literal
+from typing import Any, Literal
 
 from nko_workbench.errors import UserError
 from nko_workbench.evaluation.comparison import Comparison
@@ -30,7 +30,7 @@ def differences(found: Comparison, by: Literal["speaker", "state"] = "speaker") 
         | {"group": f"{name} ({own.rows})", "better": own.better.upper() if own.better else "neither"}
         for name, own in groups
     ).encode(alt.Y("group:N", sort=None, title=None), alt.Color("better:N", scale=_BETTER))
-    axis = {"title": "CER of B minus CER of A", "axis": alt.Axis(format="+%")}
+    axis: dict[str, Any] = {"title": "CER of B minus CER of A", "axis": alt.Axis(format="+%")}
     layers = [
         base.mark_rule(strokeWidth=2).encode(alt.X("low:Q", **axis), alt.X2("high:Q")),
         base.mark_point(filled=True, size=70, opacity=1).encode(alt.X("difference:Q", **axis)),

@@ -35,5 +35,5 @@ def _has_band(shades: NDArray[np.float32]) -> bool:
 
 def has_caption(picture: Picture) -> bool:
     """Whether the lower half of a picture seems to hold a line of text, light or dark, of a few words or more."""
-    shades = shrunk(picture, _LONGEST_SIDE) @ np.array([0.3, 0.59, 0.11], np.float32)
+    shades = shrunk(picture, _LONGEST_SIDE).astype(np.float32) @ np.array([0.3, 0.59, 0.11], np.float32)
     return _has_band(shades) or _has_band(255 - shades)

@@ -39,7 +39,7 @@ def read_cast(path: Path | str) -> list[Character]:
         raise UserError(f"{path} lists {len(lines)} characters. A cast has from 1 to {_MOST_CHARACTERS}.")
     problems = garbled_lines((number, cell) for number, line in lines for cell in line.values())
     for number, line in lines:
-        named = line.get("voice") or line.get("voices") or line.get("voix") or ""
+        named = line.get("voice") or line.get("voices") or line.get("speaker") or ""
         voices = tuple(filter(None, map(tidy, named.replace(";", ",").split(","))))
         own = Character(tidy(line["name"]), tidy(line["description"]), voices)
         if not (own.name and own.description) or len(own.name + own.description) > _LONGEST_LINE:
