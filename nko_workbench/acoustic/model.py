@@ -6,23 +6,25 @@
 __all__ = ["chosen_device", "on_one_core", "head_posteriors", "Model"]
 
 # %% ../../nbs/acoustic/model.ipynb #64048262
+import ctypes
 import hashlib
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save
+from safetensors.numpy import load_file, save
 
+from nko_workbench.acoustic.compiled import compiled_head
 from nko_workbench.acoustic.config import FORMAT_VERSION, ModelConfig, read_model_config
 from nko_workbench.acoustic.encoders.adapter import ADAPTER_FILE, Adapter
 from nko_workbench.acoustic.encoders.encoder import Encoder
-from nko_workbench.acoustic.head import Head
+from nko_workbench.acoustic.encoders.family import Features
 from nko_workbench.acoustic.hub import refuse_unasked_download
 from nko_workbench.audio.reading import Samples
 from nko_workbench.errors import UserError
@@ -31,15 +33,32 @@ from nko_workbench.files import write_text
 from nko_workbench.messages import restored
 from nko_workbench.settings import Settings
 
+if TYPE_CHECKING:
+    from nko_workbench.acoustic.head import Head
+
 
 # %% ../../nbs/acoustic/model.ipynb #db10e65f
+def _has_cuda_driver() -> bool:
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    return True
+
+
 def chosen_device(settings: Settings) -> str:
     """The torch device that `model.device` names. `auto` takes a GPU if there is one."""
     device = settings.model.device.lower()
+    if device == "cpu" or (device == "auto" and not _has_cuda_driver()):
+        return "cpu"  # Asking torch would mean importing it.
+    import torch
+
     if device == "auto":
         return "cuda" if torch.cuda.is_available() else "cpu"
     cards = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
-    if device not in (present := ["cpu", *(["cuda"] if cards else []), *cards]):
+    if device not in (
+        present := ["cpu", *(["cuda"] if cards else []), *cards, *["mps"] * torch.backends.mps.is_available()]
+    ):
         raise UserError(f"model.device is {device}, but this machine has only: {', '.join(present)}.")
     return device
 
@@ -47,6 +66,8 @@ def chosen_device(settings: Settings) -> str:
 @contextmanager
 def on_one_core() -> Iterator[None]:
     """Keep torch to one thread within the block, since clips already run side by side."""
+    import torch
+
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -55,8 +76,10 @@ def on_one_core() -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def head_posteriors(head: Head, features: NDArray[np.floating], alphabet: Alphabet) -> Posteriors:
+def head_posteriors(head: "Head", features: NDArray[np.floating], alphabet: Alphabet) -> Posteriors:
     """Run a head on the encoder's features for one clip."""
+    import torch
+
     device = head.feature_mean.device
     with torch.inference_mode():
         batch = torch.tensor(features, dtype=torch.float32, device=device)[None]
@@ -68,49 +91,88 @@ def head_posteriors(head: Head, features: NDArray[np.floating], alphabet: Alphab
 class Model:
     """A pretrained encoder, tuned or not, with a trained head."""
 
-    def __init__(self, config: ModelConfig, encoder: Encoder, head: Head, folder: Path | None = None) -> None:
-        self.config, self.encoder, self.head, self.folder = config, encoder, head.eval(), folder
+    def __init__(
+        self,
+        config: ModelConfig,
+        encoder: Encoder,
+        head: "Head | dict[str, NDArray[np.floating]]",
+        folder: Path | None = None,
+    ) -> None:
+        """`head` may be its stored weights, which become a torch module when one is first wanted."""
+        self.config, self.encoder, self.folder = config, encoder, folder
         self.alphabet, self.language = config.alphabet, config.language
         self.summary = config.summary and restored(config.summary, config.summary_code)
         self.mode, self.learned_from = config.head.variant, config.learned_from
+        self._stored = head if isinstance(head, dict) else {}
+        self._compiled: Callable[[Features], Features] | None = None
+        if not isinstance(head, dict):
+            self.head = self._ready(head)
+
+    def _ready(self, head: "Head") -> "Head":
         if head.graph:
-            head.graph.fill(config.words, config.symbols)
+            head.graph.fill(self.config.words, self.config.symbols)
+        return head.eval()
+
+    @cached_property
+    def head(self) -> "Head":
+        """The trained part, as a torch module."""
+        import torch
+
+        from nko_workbench.acoustic.head import Head
+
+        with torch.device("meta"):
+            head = Head(self.config.head, self.encoder.width, len(self.config.symbols))
+        try:
+            head.load_state_dict(
+                {name: torch.tensor(own).float() for name, own in self._stored.items()}, assign=True
+            )
+        except RuntimeError:
+            raise UserError(
+                f"The weights in {self.folder} do not fit the sizes or the alphabet in its config.json."
+            ) from None
+        return self._ready(head.to(self.encoder.device))
 
     @classmethod
     def new(cls, config: ModelConfig, settings: Settings, encoder: Encoder | None = None) -> Self:
         """A model with an untrained head. Many may share one `encoder`, which is slow to load."""
+        import torch
+
+        from nko_workbench.acoustic.head import Head
+
         device = chosen_device(settings)
         encoder = encoder or Encoder(config.encoder, device, settings.model.int8)
         torch.manual_seed(settings.training.seed)
         return cls(config, encoder, Head(config.head, encoder.width, len(config.symbols)).to(device))
 
     @classmethod
-    def load(cls, folder: Path, settings: Settings, encoder: Encoder | None = None) -> Self:
-        """Read a model folder. Pass an `encoder` that is already loaded to share it, if it is the same one."""
+    def load(
+        cls, folder: Path, settings: Settings, encoder: Encoder | None = None, frozen: bool = False
+    ) -> Self:
+        """Read a model folder. Pass an `encoder` that is already loaded to share it, if it is the same one.
+
+        A `frozen` model promises never to have its head changed, so a CPU can run it without torch.
+        """
         config, device = read_model_config(folder / "config.json"), chosen_device(settings)
         try:
-            weights = {
-                name: tensor.float() for name, tensor in load_file(folder / "model.safetensors").items()
-            }
-        except (SafetensorError, OSError):
+            weights = load_file(folder / "model.safetensors")
+        except (SafetensorError, OSError, TypeError):
             raise UserError(f"{folder / 'model.safetensors'} is missing or damaged.") from None
         refuse_unasked_download(folder, config.encoder.name, config.encoder.revision)
         adapter = Adapter.read(folder) if config.adapter or (folder / ADAPTER_FILE).exists() else None
         if not encoder or (encoder.config, encoder.adapter) != (config.encoder, adapter):
             encoder = Encoder(config.encoder, device, settings.model.int8, adapter)
-        with torch.device("meta"):
-            head = Head(config.head, encoder.width, len(config.symbols))
-        try:
-            head.load_state_dict(weights, assign=True)
-        except RuntimeError:
-            raise UserError(
-                f"The weights in {folder} do not fit the sizes or the alphabet in its config.json."
-            ) from None
-        return cls(config, encoder, head.to(device), folder)
+        model = cls(config, encoder, weights, folder)
+        if frozen and encoder.int8 and not (config.head.graph or config.head.recurrent):
+            model._compiled = compiled_head(model.model_id, lambda: model.head)
+        else:
+            model.head = model.head.to(device)  # Weights that do not fit are refused now.
+        return model
 
     def _weights(self) -> bytes:
+        if self._compiled or "head" not in vars(self):
+            return save({name: own.astype(np.float16) for name, own in self._stored.items()})
         return save(
-            {name: tensor.half().cpu().contiguous() for name, tensor in self.head.state_dict().items()}
+            {name: own.half().cpu().contiguous().numpy() for name, own in self.head.state_dict().items()}
         )
 
     @cached_property
@@ -140,5 +202,7 @@ class Model:
     def posteriors(self, samples: Samples) -> Posteriors:
         """Recognise up to 30 seconds of sound."""
         features = self.encoder(samples)
+        if self._compiled:
+            return Posteriors(self._compiled(features), self.alphabet, self.config.head.frame_seconds)
         with on_one_core():
             return head_posteriors(self.head, features, self.alphabet)

@@ -83,7 +83,7 @@ def load_recogniser(name: str, settings: Settings) -> Recogniser:
     """Load what `--model` names: one of this project's models, or a Hugging Face CTC model."""
     config = _config(folder := model_folder(name))
     if "format_version" in config:
-        return Model.load(folder, settings)
+        return Model.load(folder, settings, frozen=True)
     if config.get("is_encoder_decoder"):
         raise UserError(f"{name} is not a CTC model. It can serve as a second opinion, but not as --model.")
     kinds = config.get("architectures")

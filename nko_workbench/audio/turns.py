@@ -12,7 +12,6 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import fcluster, linkage
 
 from nko_workbench.audio.loudness import FRAME, loudness
 from nko_workbench.audio.reading import SAMPLE_RATE
@@ -53,6 +52,8 @@ def _voices(spells: Floats, count: int | None) -> Floats:
     if len(spells) < 2:
         return spells
     wanted = max(min(len(spells) // _FEWEST_SPELLS, _MOST_GROUPS), count or 1)
+    from scipy.cluster.hierarchy import fcluster, linkage  # Slow to import, and seldom wanted.
+
     numbers = fcluster(linkage(spells, "ward"), wanted, "maxclust")
     groups = [np.flatnonzero(numbers == number) for number in np.unique(numbers)]
     fewest = max(_FEWEST_SPELLS, len(spells) // 200)
