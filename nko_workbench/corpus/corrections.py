@@ -58,6 +58,7 @@ def _likeness(rows: Sequence[Row], segments: Sequence[Segment]) -> int:
 
 def _rows_for(corpus: Corpus, path: Path, segments: Sequence[Segment]) -> list[Row]:
     recordings = corpus.recordings().values()
+    own: Iterator[list[Row]]
     if version := next((each.origin.version for each in segments if each.origin and each.origin.version), ""):
         found = _rows_by_file(corpus, recordings)
         own = (rows for rows in found if any(same_recording(version, row.provenance.version) for row in rows))
@@ -97,7 +98,8 @@ def _by_row(rows: Sequence[Row], segments: Sequence[Segment]) -> dict[int, list[
 
 def _joined_cues(row: Row, cues: Sequence[Segment]) -> Segment:
     """The row's own bounds stand, unless a cue's have moved: its first cue may start later than it does."""
-    whole, ours = row_interval(row, ""), list(row_cues(row)) or [row_interval(row, "")]
+    whole = row_interval(row, "")
+    ours = list(row_cues(row)) or [Segment(whole.start, whole.end)]
     first, last = cues[0], cues[-1]
     starts, ends = (ours[0].start, whole.start), (ours[-1].end, whole.end)
     same_start = _is_among(first.start, starts) or bool(
