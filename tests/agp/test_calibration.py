@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from nko_workbench.agp.accounting import ConfidenceQuality, evaluate
+from nko_workbench.agp.accounting import ConfidenceQuality, evaluate, is_development
 from nko_workbench.agp.calibration.calibration import (
     Calibration,
     Point,
@@ -12,8 +12,12 @@ from nko_workbench.agp.calibration.calibration import (
     plain_point,
 )
 from nko_workbench.agp.row import read_rows, write_rows
+from nko_workbench.audio.reading import file_hash
 from nko_workbench.errors import UserError
+from nko_workbench.files import packaged
+from nko_workbench.manifests import read_manifest
 from nko_workbench.pipeline.decoding import Decoder
+from nko_workbench.training.catalogue import data_set
 
 
 def point(threshold, edits, regressions, rows=None, regressed_rows=None):
@@ -130,10 +134,22 @@ def test_known_counts(load, say):
     assert report.regressions.value == report.latin.regressed_rows.value == 1 / 3
 
 
+A_DEVELOPMENT_RECORDING = (
+    packaged("assets/development.txt").read_text(encoding="utf-8").split()[-1] + "0" * 52
+)
+
+
+def test_the_development_sets_are_known_by_their_sound(shared_data):
+    for name in ("bambara_words", "swahili_radio", "twi"):
+        clips = read_manifest(data_set(name).file(shared_data))
+        assert {is_development(file_hash(clip.path)) for clip in clips} == {data_set(name).tuning}
+
+
 def test_the_release_gate(toy_rows):
     assert evaluate(toy_rows).release.go
     for rows, said in [
         (changed(toy_rows, synthetic=True), "synthetic speech"),
+        (changed(toy_rows, audio_hash=A_DEVELOPMENT_RECORDING), "tuned on them"),
         (toy_rows[:20], "it takes 100"),
         ([row.model_copy(update={"corrections": ()}) for row in toy_rows], "no edit"),
     ]:
