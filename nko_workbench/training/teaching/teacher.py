@@ -150,6 +150,10 @@ class Teacher:
         """A copy of the model after rounds on speech with no text, until its readings settle."""
         pupil, read = self.model, self.read(self.model, speech)
         for number in range(1, MOST_ROUNDS + 1):
+            if not any(
+                each.label for each in read
+            ):  # A model that writes nothing has nothing to teach itself.
+                return pupil
             on_round(number)
             pupil, earlier = self.after_round(pupil, read, 10 * seed + number), read
             read = self.read(pupil, speech)
