@@ -30,8 +30,9 @@ def round_trips(name: str, text: str) -> None:
     french = {word for word, _ in loans.loans_in(words)}
     report(f"{name}, read as French", (word in french for word in words))
     own = sorted(words - french)
-    for way, convert in {"written": lambda text: Speller().write(text).text, "phonemic": to_nko}.items():
-        forms = convert("\n".join(own)).split("\n")  # Plain strings, which do not say how they are spelt.
+    lines = "\n".join(own)
+    for way, converted in {"written": Speller().write(lines).text, "phonemic": to_nko(lines)}.items():
+        forms = converted.split("\n")  # Plain strings, which do not say how they are spelt.
         report(
             f"{name}, back from {way}",
             (to_latin(form) == word for word, form in zip(own, forms, strict=True)),
