@@ -2,6 +2,8 @@
 
 import re
 import runpy
+import tomllib
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -29,6 +31,21 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in read(PAGES[0])] == []
 
 
+def test_the_index_gives_every_page_a_reader():
+    index = ROOT / "docs/index.md"
+    assert [page.name for page in PAGES[1:] if page != index and f"({page.name})" not in read(index)] == []
+
+
+@pytest.mark.parametrize(("page", "language"), [("speakers.md", "en"), ("speakers.fr.md", "fr")])
+def test_the_speakers_page_names_buttons_that_the_demo_has(page, language):
+    interface = tomllib.loads(read(ROOT / f"nko_workbench/assets/interface/{language}.toml"))
+    tables = [table for table in interface.values() if isinstance(table, dict)]
+    labels = {" ".join(text.split()) for table in tables for text in table.values() if isinstance(text, str)}
+    named = set(re.findall(r"(?<!\*)\*([A-ZÉ][^*\n]*)\*(?!\*)", read(ROOT / "docs" / page)))
+    assert named
+    assert named <= labels
+
+
 @each_page
 def test_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", read(page)):
@@ -51,6 +68,8 @@ def test_commands_settings_and_scripts_exist(page):
             assert words == ["nko", "corpus"]
     sections = "|".join({key.split(".")[0] for key in settings} - {"agp", "script"})
     for key in re.findall(rf"`((?:{sections})\.[a-z_]+)[` ]", text):
-        assert key in settings or key.endswith((".safetensors", ".db"))
+        assert (
+            key in settings or key.endswith((".safetensors", ".db")) or find_spec(f"nko_workbench.{key}")
+        ), key
     for script in re.findall(r"python ((?:benchmarks|scripts)/[\w./]+)", text):
         assert (ROOT / script).exists()
