@@ -6,6 +6,7 @@
 __all__ = [
     "Use",
     "USES",
+    "BUILT_IN",
     "DeploymentGate",
     "has_several_voices",
     "is_excluded",
@@ -164,11 +165,14 @@ def _tts(row: Row, settings: Settings) -> Iterator[str]:
         yield Message("unfit.tagged")
 
 
+BUILT_IN = tuple(map(DeploymentGate, USES, USES, (_search, _subtitles, _training, _tts)))
+
+
 @hookimpl
 def register_deployment_gates(register: Callable[[object], None]) -> None:
     """The built-in gate of each use."""
-    for use, objections in zip(USES, (_search, _subtitles, _training, _tts), strict=True):
-        register(DeploymentGate(use, use, objections))
+    for gate in BUILT_IN:
+        register(gate)
 
 
 # %% ../../nbs/corpus/rules.ipynb #01b750cc

@@ -124,33 +124,38 @@ def test_other_thresholds_and_plugins_give_their_results_and_write_nothing(corpu
 
 
 class NoWaterToLearn:
+    def __init__(self, name):
+        self.name = name
+
     @hookimpl
     def register_deployment_gates(self, register):
-        register(DeploymentGate("dry", "training", lambda row, _: ["noise"] * ("ji" in row.final.latin)))
+        register(DeploymentGate(self.name, "training", lambda row, _: ["noise"] * ("ji" in row.final.latin)))
 
 
-def test_a_missing_gate_stays_shut_until_it_is_back_or_forgotten(corpus, caplog):
+@pytest.mark.parametrize("gate", ["dry", "training"])
+def test_a_missing_gate_stays_shut_until_it_is_back_or_forgotten(corpus, caplog, gate):
     def trained_on(**options):
         return "".join(row.identity.row_id for row in Corpus(corpus.path, **options).rows("training"))
 
     said = {"a": "ji sumana bi", "b": "muso sumana bi", "c": "muso sumana bi"}
     rows = [make_row(said[name], name, 3 * at, 3 * at + 2, consensus=1) for at, name in enumerate(said)]
-    put(Corpus(corpus.path, plugins=[NoWaterToLearn()]), "1.wav", rows)
-    assert trained_on() == "bc" and "dry is not installed" in caplog.text
+    put(Corpus(corpus.path, plugins=[NoWaterToLearn(gate)]), "1.wav", rows)
+    assert trained_on() == "bc" and f"{gate} is not installed" in caplog.text
     without = Corpus(corpus.path, corpus.settings.override({"gates.max_noise_risk": 0.7}))
     without.save_decisions()
     assert trained_on() == "bc" and "training: noise" in without.row("a").deployment.exclusion_reasons
     exclude(without, "a"), accept(without, "a"), edit(without, "b", "muso nana bi")
     assert (trained_on(), without.row("b").deployment.subtitles) == ("c", True)
-    assert trained_on(plugins=[NoWaterToLearn()]) == "bc"
-    without.forget_gate("dry")
+    assert trained_on(plugins=[NoWaterToLearn(gate)]) == "bc"
+    without.forget_gate(gate)
     assert trained_on() == "abc"
 
 
-def test_a_gate_that_a_corpus_of_the_first_format_names_stays_shut(tmp_path):
+@pytest.mark.parametrize("gate", ["dry", "training"])
+def test_a_gate_that_a_corpus_of_the_first_format_names_stays_shut(tmp_path, gate):
     corpus = Corpus(shutil.copy(Path(__file__).with_name("format-1.db"), tmp_path))
     with connected(corpus) as db:
-        db.execute("""UPDATE meta SET value = replace(value, '["search"', '["dry", "search"')""")
+        db.execute(f"""UPDATE meta SET value = replace(value, '["search"', '["{gate}", "search"')""")
         db.execute("""UPDATE rows SET reasons = '["training: wet"]', training = 0 WHERE row_id = 'a'""")
     corpus.save_decisions()
     assert corpus.row("a").deployment.reasons_against("training") == ["wet"]

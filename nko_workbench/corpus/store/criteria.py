@@ -9,13 +9,14 @@ __all__ = ["MATCHING", "bars_of", "bars_among", "remembered", "remember", "Crite
 import json
 import logging
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
 from nko_workbench.agp.row import Row
 from nko_workbench.corpus.checks import UseChecks
-from nko_workbench.corpus.rules import USES, DeploymentGate, Use
+from nko_workbench.corpus.rules import BUILT_IN, USES, DeploymentGate, Use
 from nko_workbench.errors import UserError
 from nko_workbench.messages import Message, catalogue
 from nko_workbench.settings import Settings
@@ -60,6 +61,8 @@ class Criteria:
     def __init__(self, settings: Settings | None, plugins: Iterable[object]) -> None:
         self.checks, self._follows_corpus = UseChecks(settings or Settings.load(), plugins), settings is None
         self._installed = tuple(self.checks.gates)
+        # A plugin may give its gate a built-in one's name.
+        self._added = [gate for gate in self._installed if gate not in BUILT_IN]
         self.missing: dict[str, list[Use]] = {}
         """The remembered gates that are not installed, with the uses that each guards."""
 
@@ -72,7 +75,7 @@ class Criteria:
         # Format 1 kept only the names.
         names = json.loads(remembered(db, "gates") or "[{}, []]")[1]
         known: dict[str, list[Use]] = json.loads(remembered(db, "gate uses") or "{}")
-        return {name: list(USES[1:]) for name in names} | known
+        return {name: list(USES[1:]) for name in Counter(names) - Counter(USES)} | known
 
     def differences(self, db: sqlite3.Connection) -> set[str]:
         """Take up what the corpus remembers, and return the criteria in which its decisions differ from ours."""
@@ -83,12 +86,11 @@ class Criteria:
         if self._follows_corpus:
             self.checks.settings = theirs
         (ours, installed), values = self._ours(), theirs.values
-        self._stand_in_for(
-            {name: uses for name, uses in self._uses_by_gate(db).items() if name not in installed}
-        )
+        added = {gate.name for gate in self._added}
+        self._stand_in_for({name: uses for name, uses in self._uses_by_gate(db).items() if name not in added})
         changed = {key for key in ours if values[key] != ours[key]}
         changed |= {"new thresholds"} if ours.keys() - stored.keys() else set()
-        return changed if set(installed) <= set(asked) else changed | {"plugins"}
+        return changed if Counter(installed) <= Counter(asked) else changed | {"plugins"}
 
     def _stand_in_for(self, missing: dict[str, list[Use]]) -> None:
         for name in missing.keys() - self.missing.keys():
@@ -106,7 +108,7 @@ class Criteria:
     def store(self, db: sqlite3.Connection) -> None:
         """Record that the rows are decided by these criteria. A missing gate is asked again when it is back."""
         uses = dict(self.missing)
-        for gate in (gate for gate in self._installed if gate.name not in USES):
+        for gate in self._added:
             uses.setdefault(gate.name, []).append(gate.use)
         for key, value in (
             ("gates", json.dumps(self._ours())),
