@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 import torch
+from distributed import LocalCluster
 
 from nko_workbench import Workbench, to_nko
 from nko_workbench.audio.reading import file_hash, read_audio
@@ -69,3 +70,18 @@ def test_test_time_training_moves_two_blocks_of_a_copy_and_resets(workbench):
     assert (first != second).any()
     assert (learner.for_speaker("musa")(samples).log_probs == first).all()
     torch.testing.assert_close(model.head.state_dict(), stored, rtol=0, atol=0)
+
+
+def test_the_encoder_can_be_tuned_and_a_cluster_can_encode(spoken, tmp_path, settings, monkeypatch):
+    monkeypatch.setattr(teacher, "_WITH_TEXT", Schedule(2, learning_rate=1e-3, batch_seconds=4))
+    monkeypatch.setattr(teacher, "_MOST_VERSIONS", 0)
+    clips = [replace(clip, text=clip.text.replace("bɛ", "bi")) for clip in read_manifest(spoken)[25:]]
+    settings = settings.override({"model.int8": False})
+    options = {"processes": False, "protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
+        address = cluster.scheduler_address
+        result = adaptation.adapt(clips, tmp_path / "mine", settings, scheduler=address, tune_encoder=True)
+        assert cluster.scheduler.n_tasks >= len(clips)
+    assert result.cer_after < result.cer_before
+    tuned, base = (file_hash(tmp_path / name / "adapter_model.safetensors") for name in ("mine", "base"))
+    assert tuned != base

@@ -7,7 +7,7 @@ __all__ = ["repeats", "in_another_language", "screen"]
 
 # %% ../../../nbs/training/teaching/screening.ipynb #77e97bae
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from rapidfuzz import fuzz
 
@@ -46,16 +46,22 @@ def repeats(texts: Mapping[Example, str]) -> list[Example]:
 
 
 # %% ../../../nbs/training/teaching/screening.ipynb #9b9cafd5
-_DOUBT_RANGE = (0.02, 0.9)
+_LEAST_DOUBT, _MOST_DOUBT = 0.01, 0.9
 _LONG = 5  # stretches, with which a recording is judged on its own
 
 
 def in_another_language(chances: Mapping[Example, float]) -> list[Example]:
     """Of examples with each one's own chance of being in another language, those that likely are."""
+
+    def foreign_share(group: Collection[Example]) -> float:
+        return seconds_of(each for each in group if chances[each] > 0.5) / max(seconds_of(group), 1e-9)
+
     found, stretches = [], Counter(example.id for example in chances)  # A stretch has its recording's id.
+    mostly_foreign = foreign_share(chances) > 0.5
     for group in grouped(chances, lambda each: each.speaker or (stretches[each.id] >= _LONG and each.id)):
-        share = seconds_of(each for each in group if chances[each] > 0.5) / seconds_of(group)
-        enough = min(max(1 - share, _DOUBT_RANGE[0]), _DOUBT_RANGE[1])
+        share = foreign_share(group)
+        suspect = share > (0.1 if mostly_foreign else 0.5)
+        enough = _LEAST_DOUBT if suspect else min(1 - share, _MOST_DOUBT)
         found += [example for example in group if chances[example] > enough]
     return found
 
