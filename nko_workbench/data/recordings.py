@@ -56,8 +56,13 @@ def _linked_prompts(files: Sequence[Path]) -> Recordings:
     for line in _lines(files, "_linker.txt"):
         if link := re.search(r"([^/]+) \(line (\d+)\) ; .*/(.+)\.wav", line):
             prompts = read_text(by_name[link[1]]).split("\n")
-            texts[link[3]] = "".join(prompts[int(link[2]) - 1 :][:1])
-    return _prompted(files, texts)
+            texts[link[3]] = "".join(prompts[int(link[2]) - 1 :][:1]).partition("##")[0]
+    for file, facts in _prompted(files, texts):
+        # A second take was written over the first, whose rest can lie beyond the length in the WAV header.
+        sound = file.read_bytes()
+        if sound[36:40] == b"data" and (length := int.from_bytes(sound[40:44], "little")):
+            file.write_bytes(sound[: 44 + length])
+        yield file, facts
 
 
 # %% ../../nbs/data/recordings.ipynb #34246ca4

@@ -32,8 +32,7 @@ def _flores(files: Sequence[Path]) -> dict[str, str]:
 
 def _jeli(files: Sequence[Path]) -> dict[str, str]:
     """Start, end, Bambara and French, in one file for each recording."""
-    in_order = sorted(files, key=lambda file: int(file.stem.removeprefix("griots_r")))
-    rows = (line.split("\t") for file in in_order for line in read_text(file).split("\n"))
+    rows = (line.split("\t") for file in files for line in read_text(file).split("\n"))
     return {"bam.txt": as_lines(row[2] for row in rows if len(row) > 2 and row[2].strip())}
 
 

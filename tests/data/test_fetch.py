@@ -53,7 +53,11 @@ RECORDED = {
         [("u' u", "kinyarwanda_ishimwe_s1", None)],
     ),
     "yoruba": (
-        {"recordings/s/a.wav": SOUND, "recordings/s/b.wav": b"", "split_text/p.txt": "omi\nile\n"}
+        {
+            "recordings/s/a.wav": SOUND + bytes(9000),
+            "recordings/s/b.wav": b"",
+            "split_text/p.txt": "omi\nile ## .\n",
+        }
         | {"recordings/s/s_linker.txt": "/x/p.txt (line 2) ; /x/s/a.wav\n/x/p.txt (line 1) ; /x/s/b.wav\n"},
         [("ile", "yoruba_ogunlao_ogun", None)],
     ),
@@ -89,7 +93,7 @@ WRITTEN = {
             "revision/griots_r10.tsv": "0\t1\tkɔfɛ\taprès\n",
             "revision/griots_r2.tsv": "\ufeff0\t1\tfɔlɔ\tavant\r\nx\r\n",
         },
-        {"bam.txt": "fɔlɔ\nkɔfɛ\n"},
+        {"bam.txt": "kɔfɛ\nfɔlɔ\n"},
     ),
     "ud_bambara": (
         {"bm_crb-ud-test.conllu": CONLLU},

@@ -95,7 +95,7 @@ def write_speech(data):
 
 def write_text(folder):
     lines, speller = random.Random(0).sample(SENTENCES, 20), Speller()
-    write(folder / "jeli_asr/bam.txt", [*lines, "a ye Xavier ye"])
+    write(folder / "jeli_asr/bam.txt", [*lines, "a ye Москва ye"])
     write(folder / "bayelemabaga/test.bam.txt", lines)
     write(folder / "flores_seed/flores_dev.dyu_Latn.txt", lines)
     write(

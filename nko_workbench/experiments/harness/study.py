@@ -248,7 +248,7 @@ class Study:
     ) -> pd.DataFrame:
         """The rows of all the cells. `inputs` are the hashes and choices that the job depends on beyond its cell."""
         paths = self.kept(name, partial(_save_frame, job), cells, inputs)
-        frames = (pd.read_json(path, lines=True, dtype=False, convert_dates=False) for path in paths)
+        frames = (pd.read_json(path, lines=True, dtype=False) for path in paths)
         return pd.concat(frames, ignore_index=True)
 
 
