@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,8 @@ from nko_workbench.experiments.harness.profile import read_profile
 from nko_workbench.experiments.harness.sounds import for_the_bridge, phonemes, scored
 from nko_workbench.experiments.harness.speech import without_some_words
 from nko_workbench.experiments.harness.statistics import Claim, Measure
+from nko_workbench.experiments.harness.study import Study
+from nko_workbench.files import packaged
 from nko_workbench.splits import random_split
 from nko_workbench.training.labels import label
 
@@ -106,6 +110,22 @@ def test_the_full_profile_is_the_source_recipe():
     assert [len(part) for part in parts] == [232_476, 29_060, 29_060] and len(set().union(*parts)) == 290_596
     assert (training.learning_rates, training.batch_clips, training.seeds[0]) == ([3e-4], 32, 42)
     assert (training.model.encoder.name, training.model.head.stride) == ("openai/whisper-large-v3", 4)
+
+
+def test_other_training_speech_brings_its_own_language(tmp_path):
+    mine = str(packaged("assets/example.jsonl"))
+    for study in (
+        Study("local", tmp_path, tmp_path, {"train": [mine]}),
+        Study("local", Path(mine), tmp_path),
+    ):
+        speech = study.profile.speech
+        assert (speech.train, speech.language, speech.language_name, speech.tests) == (
+            [mine],
+            "bam",
+            "Bambara",
+            {},
+        )
+    assert Study("local", tmp_path, tmp_path, {"tests": {"mine": mine}}).profile.domain.test == "held out"
 
 
 def test_withholding_drops_whole_words_and_no_more_than_its_share():

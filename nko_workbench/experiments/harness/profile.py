@@ -148,6 +148,8 @@ class Profile(_Part):
         for key, value in changes.items():
             if value is not None:
                 tables[PROFILE_KEYS[key]][key] = value
+        if not changes.get("test") and tables["domain"]["test"] not in (tables["speech"]["tests"] or ()):
+            tables["domain"]["test"] = REDRAWN_TEST
         if changes.get("speaker") or changes.get("benchmark"):
             tables["applied"]["caveat"] = ""  # It speaks of the profile's own speech.
         try:
@@ -163,8 +165,8 @@ _TABLES: dict[str, type[_Part]] = {
     "applied": Applied,
     "domain": Domain,
 }
-PROFILE_KEYS = {key: name for name, table in _TABLES.items() for key in table.model_fields}
-"""The table that each key belongs to."""
+PROFILE_KEYS = {key: name for name, table in reversed(_TABLES.items()) for key in table.model_fields}
+"""The first table that has each key."""
 
 
 def read_profile(name: str) -> Profile:

@@ -70,6 +70,12 @@ def described(source: str) -> DataSet | None:
     return None if is_path and name not in data_set_names() else data_set(name)
 
 
+def _language_of(source: str) -> str:
+    if known := described(source):
+        return known.language or "bam"
+    return next((clip.language for clip in read_manifest(source) if clip.language), "bam")
+
+
 @dataclass(frozen=True)
 class Study:
     """One run of the paper: its profile, its data (a data folder, or one manifest), and the folder of its results."""
@@ -98,9 +104,13 @@ class Study:
         """The speech, the model and the budget."""
         profile = read_profile(self.profile_name)
         if self.manifest:
-            stated = (clip.language for clip in read_manifest(self.manifest) if clip.language)
-            profile = profile.on_manifest(self.manifest, next(stated, "bam"))
-        return profile.changed(self.changes)
+            profile = profile.on_manifest(self.manifest, _language_of(self.manifest))
+        profile = profile.changed(self.changes)
+        language = _language_of(profile.speech.train[0]) if self.changes.get("train") else None
+        if language and language != profile.speech.language:  # The profile's own tests are then of no use.
+            named = {"language": language, "language_name": LANGUAGE_NAMES.get(language, language)}
+            profile = profile.changed(named | {"tests": self.changes.get("tests") or {}})
+        return profile
 
     @cached_property
     def used(self) -> dict[str, dict[str, object]]:
