@@ -25,7 +25,7 @@ from nko_workbench.messages import Message
 from nko_workbench.parallel import ordered_map
 from nko_workbench.pipeline.aligning import Aligner, as_in_script
 from nko_workbench.pipeline.decoding import Decoder
-from nko_workbench.pipeline.doubts import listener
+from nko_workbench.pipeline.doubts import phrase_finder
 from nko_workbench.pipeline.made_with import made_with
 from nko_workbench.pipeline.recognition import Recognition, recognise
 from nko_workbench.pipeline.segmenting import Stretch, segment
@@ -104,9 +104,9 @@ class Workbench:
         New rows go into the `journal`, and those that it already has are not made again.
         A warning gives the time of each audible stretch that gets no text.
         """
-        omissions, listen = Omissions(), listener(self.recogniser)
-        by_speaker = None if speakers is None else SpeakerFinder(speakers, self.settings, listen)
-        stretches = segment(_clips(inputs), self.settings, on_error, listen, omissions.cut, by_speaker)
+        omissions, find_phrases = Omissions(), phrase_finder(self.recogniser)
+        by_speaker = None if speakers is None else SpeakerFinder(speakers, self.settings, find_phrases)
+        stretches = segment(_clips(inputs), self.settings, on_error, find_phrases, omissions.cut, by_speaker)
         for stretch, recognition in self._recognise(stretches, journal or ()):
             key, row = self._key(stretch), None
             if journal and key in journal:
@@ -129,7 +129,7 @@ class Workbench:
         """
         lines, path = read_script(user_path(text), tiers), user_path(text)
         clip = recording if isinstance(recording, Clip) else Clip(user_path(recording), Path(recording).stem)
-        stretches = segment([clip], self.settings, listen=listener(self.recogniser))
+        stretches = segment([clip], self.settings, find_phrases=phrase_finder(self.recogniser))
         heard = WholeRecording((stretch, each) for stretch, each in self._recognise(stretches, ()) if each)
         aligner = Aligner(heard, lines, path, self.recogniser, self.settings)
         for unspoken in aligner.unspoken:

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = [
-    "Listener",
+    "PhraseFinder",
     "Segment",
     "open_network",
     "levelled",
@@ -36,7 +36,7 @@ _CONTEXT = 64
 _MARGIN_FRAMES = 6  # kept on each side of speech, for the consonants that the detector misses
 _MIN_SPEECH_FRAMES = 3
 _MAX_GAIN = 1000.0
-Listener = Callable[[Samples], list[tuple[float, float]]]
+PhraseFinder = Callable[[Samples], list[tuple[float, float]]]
 """From which second to which a recogniser hears words in a clip."""
 
 
@@ -130,8 +130,8 @@ def _outside_rows(speech: NDArray[np.float32], settings: Settings) -> Marks:
 class _Detection:
     """Finds the speech in one block after another, and remembers how loud it has been."""
 
-    def __init__(self, settings: Settings, listen: Listener | None) -> None:
-        self._settings, self._listen = settings, listen
+    def __init__(self, settings: Settings, find_phrases: PhraseFinder | None) -> None:
+        self._settings, self._find_phrases = settings, find_phrases
         self._speech_level: float | None = None
 
     def speech(self, samples: Samples, sound: Loudness) -> NDArray[np.float32]:
@@ -139,14 +139,14 @@ class _Detection:
         if not (outside := _outside_rows(speech, self._settings)).all():
             level = float(np.percentile(sound.level[~outside], 90))
             self._speech_level = level if self._speech_level is None else (self._speech_level + level) / 2
-        if listen := self._listen:
+        if find_phrases := self._find_phrases:
             least = (
                 sound.level.max() if self._speech_level is None else self._speech_level
             ) - _HEARD_DECIBELS
             doubted = outside & sound.rises & (sound.level > least)
             parts = list(self._parts(doubted, speech))
             heard = (ordered_map if len(parts) > 1 else map)(
-                listen, [samples[start * FRAME : end * FRAME] for start, end in parts]
+                find_phrases, [samples[start * FRAME : end * FRAME] for start, end in parts]
             )
             for (origin, _), phrases in zip(parts, heard, strict=True):
                 for start, end in phrases:
@@ -177,9 +177,11 @@ class _Detection:
 
 
 # %% ../../nbs/audio/segments.ipynb #19052991
-def speech_within(samples: Samples, settings: Settings, listen: Listener | None = None) -> Segment | None:
+def speech_within(
+    samples: Samples, settings: Settings, find_phrases: PhraseFinder | None = None
+) -> Segment | None:
     """A short clip from its first speech to its last, or None if nobody speaks."""
-    speech = _Detection(settings, listen).speech(samples, loudness(samples))
+    speech = _Detection(settings, find_phrases).speech(samples, loudness(samples))
     if not (bounds := _row_bounds(samples, speech, settings)):
         return None
     start, end = bounds[0][0], bounds[-1][1]
@@ -189,14 +191,14 @@ def speech_within(samples: Samples, settings: Settings, listen: Listener | None 
 def cut_at_pauses(
     blocks: Iterable[Samples],
     settings: Settings,
-    listen: Listener | None = None,
+    find_phrases: PhraseFinder | None = None,
     passed_over: list[tuple[float, float]] | None = None,
 ) -> Iterator[Segment]:
     """The speech in a stream of blocks. A row that may go on in the next block waits for it.
 
-    `listen` adds what the detector misses. The times of all other audible sound are appended to `passed_over`.
+    `find_phrases` adds what the detector misses. The times of other audible sound are added to `passed_over`.
     """
-    held, origin, detection = np.zeros(0, np.float32), 0, _Detection(settings, listen)
+    held, origin, detection = np.zeros(0, np.float32), 0, _Detection(settings, find_phrases)
     unsettled = round(min(settings.audio.pause_seconds + 1, 10) * SAMPLE_RATE)
     stream = iter(blocks)
     block = next(stream, None)

@@ -22,7 +22,7 @@ from nko_workbench.audio.reading import SAMPLE_RATE, Samples
 from nko_workbench.audio.segments import speech_within
 from nko_workbench.evidence.alignment import spliced
 from nko_workbench.evidence.posteriors import Posteriors
-from nko_workbench.pipeline.doubts import judged, listener
+from nko_workbench.pipeline.doubts import judged, phrase_finder
 from nko_workbench.pipeline.segmenting import Stretch
 from nko_workbench.settings import Settings
 
@@ -101,7 +101,7 @@ def recognise(
     )
     samples, lead = stretch.samples, 0.0
     if stretch.whole:
-        if not (speech := speech_within(samples, settings, listener(recogniser))):
+        if not (speech := speech_within(samples, settings, phrase_finder(recogniser))):
             return Recognition(row_of(stretch, posteriors, recogniser), None)
         samples, lead = speech.samples, speech.start
     sound = measure_sound(samples)

@@ -26,7 +26,7 @@ from nko_workbench.audio.reading import (
     read_unmixed,
     recording_seconds,
 )
-from nko_workbench.audio.segments import Listener, cut_at_pauses
+from nko_workbench.audio.segments import PhraseFinder, cut_at_pauses
 from nko_workbench.errors import UserError
 from nko_workbench.manifests import Clip
 from nko_workbench.settings import Settings
@@ -70,8 +70,8 @@ BySpeaker = Callable[[Stretch], list[Stretch]]
 
 
 class _Cutter:
-    def __init__(self, settings: Settings, listen: Listener | None, on_cut: OnCut | None) -> None:
-        self._settings, self._listen, self._on_cut = settings, listen, on_cut
+    def __init__(self, settings: Settings, find_phrases: PhraseFinder | None, on_cut: OnCut | None) -> None:
+        self._settings, self._find_phrases, self._on_cut = settings, find_phrases, on_cut
         self._hash, self._seconds = lru_cache(1024)(file_hash), lru_cache(1024)(recording_seconds)
 
     def _stretch(self, clip: Clip, row_id: str, samples: Samples, start: float, whole: bool) -> Stretch:
@@ -97,7 +97,7 @@ class _Cutter:
             _log.warning(
                 "%s is over %d s, so it is cut and its text is not scored.", clip.id, MAX_CLIP_SECONDS
             )
-        parts = cut_at_pauses(chain(first, blocks), self._settings, self._listen, passed_over)
+        parts = cut_at_pauses(chain(first, blocks), self._settings, self._find_phrases, passed_over)
         for number, part in enumerate(parts, 1):
             yield self._stretch(clip, f"{clip.id}-{number:04}", part.samples, part.start, False)
 
@@ -132,15 +132,15 @@ def segment(
     clips: Iterable[Clip],
     settings: Settings,
     on_error: Callable[[UserError], None] | None = None,
-    listen: Listener | None = None,
+    find_phrases: PhraseFinder | None = None,
     on_cut: OnCut | None = None,
     by_speaker: BySpeaker | None = None,
 ) -> Iterator[Stretch]:
     """The stretches of all these clips. A file that cannot be read raises an error, or is passed to `on_error`.
 
-    `listen` adds the speech that the voice detector misses.
+    `find_phrases` adds the speech that the voice detector misses.
     """
-    cutter = _Cutter(settings, listen, on_cut)
+    cutter = _Cutter(settings, find_phrases, on_cut)
     for _, channels in groupby(_with_distinct_ids(clips), _recording):
         try:
             each = [cutter.stretches(clip, by_speaker) for clip in channels]

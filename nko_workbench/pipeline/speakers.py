@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Literal
 
 from nko_workbench.acoustic.voices import VoiceEncoder
-from nko_workbench.audio.segments import Listener, Segment, cut_at_pauses
+from nko_workbench.audio.segments import PhraseFinder, Segment, cut_at_pauses
 from nko_workbench.audio.turns import Turns, find_turns
 from nko_workbench.errors import UserError
 from nko_workbench.manifests import Clip
@@ -32,15 +32,16 @@ _log = logging.getLogger(__name__)
 class SpeakerFinder:
     """Call it on a stretch to get its parts, each with a speaker. `count` is how many speak in each recording."""
 
-    def __init__(self, count: Speakers, settings: Settings, listen: Listener | None = None) -> None:
+    def __init__(self, count: Speakers, settings: Settings, find_phrases: PhraseFinder | None = None) -> None:
         if count != "auto" and count not in range(1, MOST_SPEAKERS + 1):
             raise UserError(f"The number of speakers is auto, or from 1 to {MOST_SPEAKERS}, not {count!r}.")
-        self._count, self._settings, self._listen = None if count == "auto" else count, settings, listen
+        self._count = None if count == "auto" else count
+        self._settings, self._find_phrases = settings, find_phrases
         self._encoder, self._turns = VoiceEncoder(), lru_cache(8)(self._first_pass)
 
     def _first_pass(self, path: Path, track: int | None, channel: int | None) -> Turns:
         blocks = clip_blocks(Clip(path, path.stem, track=track, channel=channel))
-        segments = cut_at_pauses(blocks, self._settings, self._listen)
+        segments = cut_at_pauses(blocks, self._settings, self._find_phrases)
         speech = ordered_map(lambda each: (each.start, self._encoder(each.samples)), segments)
         turns = find_turns(list(speech), self._count)
         _log.info(Message("audio.speakers", path=path, count=int(turns.speakers.max(initial=0))))
