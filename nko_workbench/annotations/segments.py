@@ -21,7 +21,7 @@ from pathlib import Path
 
 from nko_workbench.annotations.choosing import segments_of, speech_tiers
 from nko_workbench.annotations.elan import AUTHOR, Eaf
-from nko_workbench.annotations.origins import ORIGIN_TIER, Origin, Segment, checksum
+from nko_workbench.annotations.origins import MAIN_SOUND, ORIGIN_TIER, Origin, Segment, checksum
 from nko_workbench.annotations.srt import read_srt
 from nko_workbench.annotations.textgrid import read_textgrid
 from nko_workbench.annotations.tiers import Interval, Tier, Timeline, coincide
@@ -73,6 +73,9 @@ def own_segments(tiers: dict[str, Tier]) -> Iterator[Segment]:
     labelled = {role: [each for each in tier.intervals if each.text.strip()] for role, tier in tiers.items()}
     timelines = {role: Timeline(intervals) for role, intervals in labelled.items()}
 
+    sounds = {found.sound for each in labelled[ORIGIN_TIER] if (found := Origin.parse(each.text))}
+    usual = sounds.pop() if len(sounds) == 1 else MAIN_SOUND
+
     def beside(interval: Interval, role: str) -> Interval | None:
         at = timelines[role].partner(interval) if role in timelines else None
         return None if at is None else labelled[role][at]
@@ -87,7 +90,8 @@ def own_segments(tiers: dict[str, Tier]) -> Iterator[Segment]:
             or any(each and each[:2] == interval[:2] for each in (latin, origin))
         ):
             name = speaker.text.strip() if speaker else tiers["written"].speaker
-            segment = Segment(*interval[:2], text, name, origin=origin and Origin.parse(origin.text))
+            was = Origin.parse(origin.text) if origin else None
+            segment = Segment(*interval[:2], text, name, origin=was, sound=was.sound if was else usual)
             yield _corrected(segment, latin)
 
 
@@ -103,20 +107,34 @@ def _merged(theirs: Segment, ours: Segment) -> Segment:
     if corrected and retyped and not ours.in_nko and has_nko(ours.text) and not has_nko(theirs.text):
         texts = replace(theirs, in_nko=ours.text)
     touched = ours.touched or retyped or (start, end) != (ours.start, ours.end)
-    speaker = theirs.speaker or ours.speaker
-    return replace(texts, start=start, end=end, speaker=speaker, origin=origin, touched=touched, gap=False)
+    placed = replace(texts, start=start, end=end, speaker=theirs.speaker or ours.speaker, sound=ours.sound)
+    return replace(placed, origin=origin, touched=touched, gap=False)
+
+
+def _is_same_speech(under: Segment, ours: Segment) -> bool:
+    was, earlier = ours.origin or ours, under.origin
+    if not coincide(under, was):
+        return False
+    if earlier and (later := ours.origin):  # Both are ours: one row from two runs, or two rows that overlap.
+        if earlier.sound != later.sound or (earlier.version and later.version):
+            return earlier.sound == later.sound and earlier.row_id == later.row_id
+        recut = (later.start, later.end) not in ((earlier.start, earlier.end), (under.start, under.end))
+        same_text = checksum(under.text) in (later.written, later.latin)
+        if recut and later.by_person and not same_text:
+            return False
+    if under.speaker == ours.speaker or not (under.speaker and ours.speaker):
+        return True
+    # A corpus may have given the speaker another name.
+    return bool(ours.origin and ours.origin.version) and (under.start == was.start or under.end == was.end)
 
 
 def _overlaid(under: list[Segment], over: Sequence[Segment]) -> list[Segment]:
     timeline, merged, alone = Timeline(under), dict[int, Segment](), []
     for ours in over:
-        was = ours.origin or ours
         partners = [
-            at
-            for at in timeline.overlapping(was)
-            if coincide(under[at], was)
-            and (under[at].speaker == ours.speaker or not (under[at].speaker and ours.speaker))
+            at for at in timeline.overlapping(ours.origin or ours) if _is_same_speech(under[at], ours)
         ]
+        partners.sort(key=lambda at: under[at].speaker not in ("", ours.speaker))
         if free := [at for at in partners if at not in merged]:
             merged[free[0]] = _merged(under[free[0]], ours)
         elif ours.touched or not partners:

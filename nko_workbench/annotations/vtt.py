@@ -9,6 +9,7 @@ __all__ = ["MARKUP", "write_vtt", "read_vtt"]
 import html
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from nko_workbench.annotations.cues import read_cues, split_speaker, times_line
@@ -46,7 +47,6 @@ def read_vtt(path: Path) -> tuple[list[Segment], bool]:
         touched = True
         if (origin := Origin.parse(cue.name)) and checksum(_plain(text)) == origin.written:
             speech, touched = speech * origin.by_person, (cue.start, cue.end) != (origin.start, origin.end)
-        segments.append(
-            Segment(cue.start, cue.end, speech, speaker, origin=origin, shown=_plain(text), touched=touched)
-        )
+        segment = Segment(cue.start, cue.end, speech, speaker, shown=_plain(text), touched=touched)
+        segments.append(replace(segment, origin=origin, sound=origin.sound) if origin else segment)
     return segments, _NOTE in whole and not any(segment.origin for segment in segments)

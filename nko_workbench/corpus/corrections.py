@@ -83,6 +83,12 @@ def _rows_for(corpus: Corpus, path: Path, segments: Sequence[Segment]) -> list[R
 _NO_ROW = -1
 
 
+def _is_on(row: Row, segment: Segment) -> bool:
+    """Whether a row is of the track and channel that a segment names."""
+    sound = row.identity.track, row.identity.channel
+    return all(not (one and other) or one == other for one, other in zip(sound, segment.sound, strict=True))
+
+
 def _by_row(rows: Sequence[Row], segments: Sequence[Segment]) -> dict[int, list[Segment]]:
     intervals, own = [row_interval(row, "") for row in rows], defaultdict[int, list[Segment]](list)
     timeline, named = Timeline(intervals), {row.identity.row_id: at for at, row in enumerate(rows)}
@@ -90,6 +96,7 @@ def _by_row(rows: Sequence[Row], segments: Sequence[Segment]) -> dict[int, list[
         was = segment.origin or segment
         places = [at for at in timeline.overlapping(was) if coincide(intervals[at], was)]
         places.sort(key=lambda at: bool(segment.speaker) and rows[at].provenance.speaker != segment.speaker)
+        places = [at for at in places if _is_on(rows[at], segment)]
         origin = segment.origin
         known = named.get(origin.row_id) if origin and origin.version else None
         own[next(iter(places), _NO_ROW) if known is None else known].append(segment)
@@ -217,15 +224,20 @@ def _take(reading: _Reading, rows: Sequence[Row], segments: Sequence[Segment], a
             own[_NO_ROW if at in own else at] += found
     for segment in own.pop(_NO_ROW, []):
         if segment.text and segment.touched:
-            reading.insert(rows[0], segment)
+            reading.insert(next((row for row in rows if _is_on(row, segment)), rows[0]), segment)
     for at, found in own.items():
         if (segment := _joined_cues(rows[at], found) if are_cues else found[0]).touched:
             reading.correct(rows[at], segment)
-            stretched.append(segment)
-    timeline = Timeline(stretched := sorted(stretched, key=lambda segment: segment.start))
+            stretched.append((segment, row_interval(rows[at], "")))
+    stretched.sort(key=lambda pair: pair[0].start)
+    timeline = Timeline([segment for segment, _ in stretched])
     for row in (row for at, row in enumerate(rows) if at not in own):
         whole = row_interval(row, "")
-        over = [stretched[at] for at in timeline.overlapping(whole) if coincide(stretched[at], whole)]
+        # A row that lay over this one already, as when two speak at once, has not taken its text.
+        near = (stretched[at] for at in timeline.overlapping(whole))
+        over = [
+            now for now, was in near if coincide(now, whole) and not coincide(was, whole) and _is_on(row, now)
+        ]
         if any(each.text and each.speaker in ("", row.provenance.speaker or each.speaker) for each in over):
             reading.exclude(row, None)
 

@@ -208,20 +208,23 @@ def _making_way(corpus: Corpus, clips: list[Clip]) -> list[Clip]:
             for clip in own
             if _key(clip) not in known
         ]
-        timeline, leaving = Timeline(new), []
+        timeline, leaving, covered = Timeline(new), [], list[str]()
         for earlier in (
             each for each in known.values() if each.file_hash == file_hash and each.key not in keys
         ):
             rows = list(corpus.rows_of(earlier))
-            if any(timeline.partner(row_interval(row, "")) is not None for row in rows):
-                if any(row.provenance.review for row in rows):
-                    raise UserError(
-                        f"{own[0].path} has reviewed rows with other bounds. To bring {own[0].typed_in} in as "
-                        f"corrections: nko corpus review {corpus.path} --read {own[0].annotated}"
-                    )
+            under = [row for row in rows if timeline.partner(row_interval(row, "")) is not None]
+            if any(row.provenance.review for row in under):
+                raise UserError(
+                    f"{own[0].path} has reviewed rows with other bounds. To bring {own[0].typed_in} in as "
+                    f"corrections: nko corpus review {corpus.path} --read {own[0].annotated}"
+                )
+            if len(under) < len(rows):
+                covered += (row.identity.row_id for row in under)
+            elif under:
                 leaving.append(earlier)
-        if leaving:
-            removed = corpus.remove(leaving).rows
+        if leaving or covered:
+            removed = corpus.remove(leaving).rows + corpus.remove_rows(covered).rows
             _log.warning("%s: its segments take the place of %d earlier rows.", own[0].annotated, removed)
     return clips
 

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from nko_workbench.agp.row import Row
-from nko_workbench.annotations.origins import Origin, Segment, checksum
+from nko_workbench.annotations.origins import Origin, Segment, SoundChoice, checksum
 from nko_workbench.annotations.srt import write_srt
 from nko_workbench.annotations.tiers import Interval
 from nko_workbench.annotations.vtt import write_vtt
@@ -74,8 +74,9 @@ def _row_cues(row: Row) -> list[Interval]:
 
 def row_cues(row: Row) -> Iterator[Segment]:
     """The subtitles of one row, each with its speaker and its origin."""
+    version, sound = row.provenance.version, SoundChoice(row.identity.track, row.identity.channel)
     for start, end, text in _row_cues(row) if word_intervals(row) else ():
-        origin = Origin(row.by_person, start, end, checksum(text), checksum(""), row.provenance.version)
+        origin = Origin(row.by_person, start, end, checksum(text), checksum(""), version, sound=sound)
         yield Segment(start, end, text, one_line(row.provenance.speaker or ""), origin=origin)
 
 

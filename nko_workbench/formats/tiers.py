@@ -13,7 +13,7 @@ from pathlib import Path, PurePath
 
 from nko_workbench.agp.row import Row
 from nko_workbench.annotations.elan import Eaf
-from nko_workbench.annotations.origins import ORIGIN_TIER, Origin, checksum
+from nko_workbench.annotations.origins import ORIGIN_TIER, Origin, SoundChoice, checksum
 from nko_workbench.annotations.segments import OWN_ROLES, own_segments, own_sets
 from nko_workbench.annotations.textgrid import write_textgrid
 from nko_workbench.annotations.tiers import Interval, Tier
@@ -26,7 +26,8 @@ from nko_workbench.views.words import one_line
 def _origin(row: Row) -> str:
     start, end, _ = row_interval(row, "")
     sums = checksum(one_line(row.final.written)), checksum(one_line(row.final.latin))
-    return str(Origin(row.by_person, start, end, *sums, row.provenance.version, row.identity.row_id))
+    sound = SoundChoice(row.identity.track, row.identity.channel)
+    return str(Origin(row.by_person, start, end, *sums, row.provenance.version, row.identity.row_id, sound))
 
 
 def _layers(rows: Sequence[Row]) -> Iterator[tuple[str, list[Row]]]:

@@ -82,6 +82,8 @@ def _clips(path: Path, found: Annotations, recording: Clip) -> list[Clip]:
             in_nko=segment.in_nko,
             corrects=segment.corrects,
             gap=segment.gap,
+            track=segment.sound.track,
+            channel=segment.sound.channel,
         )
         for place, segment in enumerate(found.segments)
     ]

@@ -39,14 +39,16 @@ def choose_sound(
 ) -> Iterator[Clip]:
     """The clips on this sound track, counted from 1. `channels` is "mix", "each", or the number of one.
 
-    Each channel is a speaker, unless `labelled` is false. A clip that has a channel keeps it. One that has a text, or
-    bounds that a person set, is not split, since those would be in both halves.
+    Each channel is a speaker, unless `labelled` is false. A manifest's line that has a channel keeps it. A clip that
+    has a text, or bounds that a person set, is not split, since those would be in both halves.
     """
     if channels not in ("mix", "each") and not (channels.isdecimal() and 0 < len(channels.lstrip("0")) < 4):
         raise UserError(f"--channels is mix, each or a channel's number, not {channels!r}.")
     for clip in clips:
         clip = clip if track is None else replace(clip, track=track)
-        if clip.channel or channels == "mix" or (channels == "each" and (clip.text or clip.annotated)):
+        if clip.annotated and channels.isdecimal():
+            yield replace(clip, channel=int(channels))
+        elif clip.channel or channels == "mix" or (channels == "each" and (clip.text or clip.annotated)):
             yield clip
         else:
             yield from (

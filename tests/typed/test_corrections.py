@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import wave
 
+import numpy as np
 import pytest
 from pympi import Elan
 
@@ -12,6 +14,7 @@ from nko_workbench.corpus.ingest import add_rows, ingest
 from nko_workbench.corpus.review import edit
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.formats.saving import save
+from nko_workbench.manifests import expand_inputs
 
 SUFFIXES = [".eaf", ".TextGrid", ".vtt", ".srt"]
 
@@ -122,12 +125,12 @@ def test_a_file_from_another_corpus_is_refused(corpus, suffix):
 
 
 def test_segments_take_the_place_of_machine_rows_but_not_of_reviews(corpus, workbench, write_elan, tmp_path):
-    first = rows_of(corpus)[0]
+    first, *others = rows_of(corpus)
     sound = shutil.copy(first.identity.source, tmp_path / "one.wav")
     for end in (2500, 2600):
         write_elan(tmp_path / "one.eaf", "one.wav", {"Awa": [(1000, end, "An bɛ taa.")]})
         assert not ingest(corpus, [sound], lambda: workbench).failed
-        (row,) = rows_of(corpus)
+        (row,) = (row for row in rows_of(corpus) if row.identity.start < 2.5)
         assert (row.identity.end, row.final.latin, row.provenance.speaker) == (
             end / 1000,
             "An bɛ taa.",
@@ -136,4 +139,67 @@ def test_segments_take_the_place_of_machine_rows_but_not_of_reviews(corpus, work
     edit(corpus, row.identity.row_id, "An bɛ taa so.")
     write_elan(tmp_path / "one.eaf", "one.wav", {"Awa": [(1000, 2700, "An bɛ taa.")]})
     assert "--read" in ingest(corpus, [sound], lambda: workbench).failed[0]
-    assert [row.final.latin for row in rows_of(corpus)] == ["An bɛ taa so."]
+    assert {row.final.latin for row in rows_of(corpus)} == {
+        "An bɛ taa so.",
+        *(row.final.latin for row in others),
+    }
+
+
+def test_the_rows_outside_a_files_segments_stay(corpus, workbench, write_elan, tmp_path):
+    first, second, *_ = before = rows_of(corpus)
+    edit(corpus, second.identity.row_id, "ji suma")
+    shutil.copy(first.identity.source, tmp_path / "one.wav")
+    segment = round(first.identity.start * 1000) + 50, round(first.identity.end * 1000), "An bɛ taa."
+    path = write_elan(tmp_path / "one.eaf", "one.wav", {"Awa": [segment]})
+    assert not ingest(corpus, [path], lambda: workbench).failed
+    after = sorted(rows_of(corpus), key=lambda row: row.identity.start)
+    assert [row.final.latin for row in after] == [
+        "An bɛ taa.",
+        "ji suma",
+        *(row.final.latin for row in before[2:]),
+    ]
+
+
+@pytest.fixture(scope="module")
+def two_at_once(tmp_path_factory, workbench, voiced):
+    """A corpus with one row on each channel, spoken at the same time."""
+    folder, frames = tmp_path_factory.mktemp("channels"), np.zeros((5 * 16_000, 2), np.int16)
+    for channel, start in enumerate((8_000, 11_000)):
+        samples = voiced[channel][1]
+        frames[start : start + len(samples), channel] = samples / np.abs(samples).max() * 16_000
+    with wave.open(str(folder / "both.wav"), "wb") as file:
+        file.setparams((2, 2, 16_000, 0, "NONE", ""))
+        file.writeframes(frames.tobytes())
+    corpus = Corpus(folder / "both.db", create=True)
+    ingest(corpus, [folder / "both.wav"], lambda: workbench, channels="each")
+    return corpus.path
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_rows_that_overlap_are_corrected_apart_and_keep_their_channels(two_at_once, tmp_path, suffix):
+    corpus = Corpus(shutil.copy(two_at_once, tmp_path))
+    left, right = (row.replace(provenance=row.provenance.replace(speaker=None)) for row in corpus.rows())
+    shutil.copy(left.identity.source, tmp_path)
+    (path,) = save([left, right], tmp_path / f"both{suffix}")
+    assert read_corrections(corpus, changed(path, (right.final.written, "Ji suma"))) == {"edited": 1}
+    assert [row.final.latin for row in corpus.rows()] == [left.final.latin, "Ji suma"]
+    if suffix != ".srt":
+        assert [(clip.channel, clip.text) for clip in expand_inputs([path])] == [(1, None), (2, "Ji suma")]
+
+
+def test_a_row_that_subtitles_lack_is_not_taken_for_part_of_one_over_it(two_at_once, tmp_path):
+    corpus = Corpus(shutil.copy(two_at_once, tmp_path))
+    (path,) = save([next(corpus.rows())], tmp_path / "both.srt")
+    assert not read_corrections(corpus, path)
+
+
+def test_a_speaker_whom_the_corpus_renamed_is_still_the_one_in_the_users_tier(corpus, write_elan, tmp_path):
+    first = rows_of(corpus)[0]
+    segment = round(first.identity.start * 1000), round(first.identity.end * 1000), ""
+    shutil.copy(first.identity.source, tmp_path / "one.wav")
+    path = write_elan(tmp_path / "one.eaf", "one.wav", {"A": [segment, (9000, 9500, "Ɔwɔ")]})
+    save([first.replace(provenance=first.provenance.replace(speaker="Awa"))], path)
+    changed(path, (first.final.written, "Ji suma"))
+    assert [clip.text for clip in expand_inputs([path])] == ["Ji suma", "Ɔwɔ"]
+    read_corrections(corpus, path)
+    assert corpus.row(first.identity.row_id).final.latin == "Ji suma"

@@ -195,6 +195,13 @@ class Corpus:
         self.save_decisions()
         return removed
 
+    def remove_rows(self, row_ids: Iterable[str]) -> Removed:
+        """Take single rows out. People's decisions are put aside, as for `remove`."""
+        with self._writing() as table:
+            removed = recordings.remove_rows(table, row_ids)
+        self.save_decisions()
+        return removed
+
     def recordings(self, key: str | None = None, replaced_at: Path | None = None) -> dict[str, Recording]:
         """Every recording by its key. Or the one of this key, with those of other files once at this path."""
         with self._reading() as table:

@@ -9,6 +9,7 @@ __all__ = [
     "recordings_where",
     "Removed",
     "remove",
+    "remove_rows",
     "erase",
     "replaced_at",
     "describe",
@@ -93,6 +94,7 @@ def recordings_where(db: sqlite3.Connection, condition: str, *values: object) ->
 _SHELVED = (
     "row_id, recording, start, end, machine, review, notes, typed, given_speaker, found_speaker, barred"
 )
+_SHELVE = f"INSERT INTO shelf SELECT {_SHELVED}, voice, fingerprint FROM rows JOIN prints USING (id)"
 _WORKED_ON = "(review IS NOT NULL OR notes IS NOT NULL)"
 
 
@@ -107,15 +109,22 @@ def remove(table: RowTable, recordings: Iterable[Recording]) -> Removed:
     """Take recordings and their rows out."""
     rows = worked_on = 0
     for key in [(recording.key,) for recording in recordings]:
-        worked_on += table.db.execute(
-            f"""INSERT INTO shelf SELECT {_SHELVED}, voice, fingerprint FROM rows JOIN prints USING (id)
-            WHERE recording = ? AND {_WORKED_ON}""",
-            key,
-        ).rowcount
+        worked_on += table.db.execute(f"{_SHELVE} WHERE recording = ? AND {_WORKED_ON}", key).rowcount
         for (position,) in table.db.execute("SELECT id FROM rows WHERE recording = ?", key).fetchall():
             table.remove(position)
             rows += 1
         table.db.execute("DELETE FROM recordings WHERE key = ?", key)
+    return Removed(rows, worked_on)
+
+
+def remove_rows(table: RowTable, row_ids: Iterable[str]) -> Removed:
+    """Take single rows out, and leave their recordings in."""
+    rows = worked_on = 0
+    for row_id in row_ids:
+        if (position := table.position(row_id)) is not None:
+            worked_on += table.db.execute(f"{_SHELVE} WHERE id = ? AND {_WORKED_ON}", (position,)).rowcount
+            table.remove(position)
+            rows += 1
     return Removed(rows, worked_on)
 
 
