@@ -42,9 +42,9 @@ def _self_training(teacher: Teacher, stream: list[Example], counts: list[int], s
 
 def _supervised(teacher: Teacher, stream: list[Example], counts: list[int], seed: int) -> Iterator[Head]:
     for count in counts:
-        yield (
-            teacher.taught(teacher.model, teacher.lessons(stream[:count]), seed) if count else teacher.model
-        ).head
+        start, clips = teacher.model, stream[:count]
+        pupil = teacher.taught(start, teacher.lessons(clips), seed) if count else start
+        yield teacher.tempered(start, pupil, clips).head
 
 
 METHODS = {"test-time training": _test_time, "self-training": _self_training, "supervised": _supervised}

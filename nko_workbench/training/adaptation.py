@@ -10,7 +10,7 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from nko_workbench.acoustic.config import ENCODER_FRAME_SECONDS
@@ -37,6 +37,7 @@ Progress = Callable[[str, float], None]
 """Is told each stage as it begins, and about what share of the work is done."""
 _log = logging.getLogger(__name__)
 _FOLDS = 3
+_CLEARLY_FEWER = 0.7
 _MOST_TESTS = 1000  # in each fold
 
 
@@ -116,6 +117,25 @@ def _tests(examples: Sequence[Example], learned: set[str]) -> list[Example]:
     return shuffled([each for each in examples if each.fingerprint not in learned], seed=0)[:_MOST_TESTS]
 
 
+def _from_text(
+    teacher: Teacher, start: Model, folds: list[list[Example]], stage: Callable[[str], None]
+) -> tuple[Model, list[Prediction]]:
+    """The tempered model is the safer one, unless the text has a rule of its own, such as a spelling, to teach."""
+    lessons, learned, written = teacher.lessons(*folds), learned_by(teacher.model), [*chain(*folds)]
+    full, tempered = list[Prediction](), list[Prediction]()
+    for number, fold in enumerate(folds):
+        stage(Message("adaptation.trying", part=number + 1, parts=_FOLDS))
+        if tests := _tests(fold, learned):
+            trial = teacher.taught(start, lessons[:number] + lessons[number + 1 :], trial=True)
+            full += teacher.predict(trial, tests)
+            tempered += teacher.predict(teacher.tempered(start, trial, written), tests)
+    stage(Message("adaptation.teaching"))
+    pupil = teacher.taught(start, lessons)
+    if teacher.judge.verdict(full).cer < _CLEARLY_FEWER * teacher.judge.verdict(tempered).cer:
+        return pupil, full
+    return teacher.tempered(start, pupil, written), tempered
+
+
 def _learn(teacher: Teacher, speech: Speech, progress: Progress) -> tuple[Model, list[Prediction]]:
     """The new model, and its predictions for clips with text that it had not learned from."""
     pupil, learned, tested = teacher.model, learned_by(teacher.model), list[Prediction]()
@@ -128,14 +148,7 @@ def _learn(teacher: Teacher, speech: Speech, progress: Progress) -> tuple[Model,
     if rounds:
         pupil = teacher.self_taught(speech.unwritten, on_round=on_round)
     if folds:
-        lessons = teacher.lessons(*folds)
-        for number, fold in enumerate(folds):
-            progress(Message("adaptation.trying", part=number + 1, parts=_FOLDS), next(shares))
-            if tests := _tests(fold, learned):
-                trial = teacher.taught(pupil, lessons[:number] + lessons[number + 1 :], trial=True)
-                tested += teacher.predict(trial, tests)
-        progress(Message("adaptation.teaching"), next(shares))
-        pupil = teacher.taught(pupil, lessons)
+        pupil, tested = _from_text(teacher, pupil, folds, lambda stage: progress(stage, next(shares)))
     return pupil, [*tested, *teacher.predict(pupil, _tests(speech.tests, learned))]
 
 

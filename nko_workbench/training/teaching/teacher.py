@@ -84,9 +84,10 @@ def _lessons(examples: Sequence[Example], all_seconds: float, in_phrases: bool) 
 
 @torch.no_grad()
 def _part_of_the_way(start: Model, pupil: Model, share: float) -> Model:
-    for learned, earlier in zip(pupil.head.parameters(), start.head.parameters(), strict=True):
+    head = copy.deepcopy(pupil.head)
+    for learned, earlier in zip(head.parameters(), start.head.parameters(), strict=True):
         learned.lerp_(earlier, 1 - share)
-    return pupil
+    return Model(pupil.config, pupil.encoder, head, pupil.folder)
 
 
 # %% ../../../nbs/training/teaching/teacher.ipynb #f04839d9
@@ -177,14 +178,15 @@ class Teacher:
     ) -> Model:
         """A copy of `start`, trained on these lessons. The encoder of a `trial` is not worth converting to 8 bits."""
         tuning = self.settings.override({"model.int8": False}) if trial else self.settings
-        schedule, examples = replace(_WITH_TEXT, seed=seed), [*chain(*lessons)]
-        if self.tune_encoder:
-            return self._trained(start, examples, schedule, tuning)
-        # Each clip counts once. It comes before its versions, which have its id.
-        seconds = sum({(each.id, each.fingerprint): each.seconds for each in reversed(examples)}.values())
-        return _part_of_the_way(
-            start, self._trained(start, examples, schedule), seconds / (seconds + _HALF_WAY_SECONDS)
-        )
+        schedule = replace(_WITH_TEXT, seed=seed)
+        return self._trained(start, [*chain(*lessons)], schedule, tuning if self.tune_encoder else None)
+
+    def tempered(self, start: Model, pupil: Model, taught: Sequence[Example]) -> Model:
+        """A model between the two: the fewer the clips that taught the pupil, the nearer to `start`."""
+        if self.tune_encoder:  # Its head fits only its own encoder.
+            return pupil
+        seconds = sum(example.seconds for example in taught)
+        return _part_of_the_way(start, pupil, seconds / (seconds + _HALF_WAY_SECONDS))
 
     def drop_checkpoints(self) -> None:
         """Call it when there is nothing left to resume."""
