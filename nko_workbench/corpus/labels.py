@@ -13,6 +13,8 @@ from typing import Any
 
 from nko_workbench.agp.row import Row
 from nko_workbench.corpus.store import Recording
+from nko_workbench.evidence.posteriors import NKO_ALPHABET
+from nko_workbench.evidence.spelling import as_spoken
 from nko_workbench.manifests import Clip
 
 # %% ../../nbs/corpus/labels.ipynb #bc85385e
@@ -20,11 +22,20 @@ _Labels = Mapping[str, Any]
 _TEXTS = ("text", "as_typed", "in_nko")
 
 
+def _with_exported_spelling(clip: Clip) -> Clip:
+    """Our data sets have tones and punctuation beside the bare `text`. They count unless that was corrected since."""
+    latin, written = clip.extra.get("latin"), clip.extra.get("written")
+    if not (clip.extra.get("basis") and isinstance(latin, str) and isinstance(written, str)):
+        return clip
+    said = {as_spoken(text, NKO_ALPHABET, clip.language) for text in (latin, clip.text or "")}
+    return replace(clip, text=latin, in_nko=written, as_typed=None) if len(said) == 1 else clip
+
+
 def with_texts_kept(clips: Iterable[Clip], name: str) -> Iterator[Clip]:
     """The text of the manifest of this name is a person's, unless a line says that recognisers agreed on it."""
     for clip in clips:
         by_person = clip.text and clip.extra.get("basis") != "consensus"
-        yield replace(clip, typed_in=clip.typed_in or name) if by_person else clip
+        yield replace(_with_exported_spelling(clip), typed_in=clip.typed_in or name) if by_person else clip
 
 
 def labels_of(clip: Clip, earlier: _Labels) -> dict[str, Any]:

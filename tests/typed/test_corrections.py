@@ -10,6 +10,7 @@ from pympi import Elan
 
 from nko_workbench import UserError
 from nko_workbench.corpus.corrections import read_corrections
+from nko_workbench.corpus.datasets import write_dataset
 from nko_workbench.corpus.ingest import add_rows, ingest
 from nko_workbench.corpus.review import edit
 from nko_workbench.corpus.store import Corpus
@@ -203,3 +204,25 @@ def test_a_speaker_whom_the_corpus_renamed_is_still_the_one_in_the_users_tier(co
     assert [clip.text for clip in expand_inputs([path])] == ["Ji suma", "Ɔwɔ"]
     read_corrections(corpus, path)
     assert corpus.row(first.identity.row_id).final.latin == "Ji suma"
+
+
+@pytest.mark.parametrize("layout", ["nemo", "huggingface"])
+def test_a_data_set_brings_typed_text_into_another_corpus(corpus, workbench, tmp_path, layout):
+    texts = ["«Án bɛ táa», <RIRES> Awa !", "ߘߋ߲߬ߡߌ߬ߛߍ߲ ߂߅ ߓߍ߫.", "Muso 3 bɛ baara la wa ?"]
+    for row, text in zip(rows_of(corpus), texts, strict=False):
+        edit(corpus, row.identity.row_id, text)
+    write_dataset(corpus, layout, tmp_path / "out")
+    ingest(other := Corpus(tmp_path / "other.db", create=True), [tmp_path / "out"], lambda: workbench)
+    before, after = (
+        {(row.final.latin, row.final.written, row.final.text) for row in each.rows() if row.final.typed}
+        for each in (corpus, other)
+    )
+    assert before == after and len(after) == 3
+
+
+def test_a_text_that_was_corrected_in_a_data_set_outranks_its_other_columns(corpus, workbench, tmp_path):
+    row = edit(corpus, rows_of(corpus)[0].identity.row_id, "An bɛ taa !")
+    write_dataset(corpus, "nemo", tmp_path / "out")
+    path = changed(tmp_path / "out/manifest.jsonl", (f'"text": "{row.final.text}"', '"text": "Ji suma"'))
+    ingest(other := Corpus(tmp_path / "other.db", create=True), [path], lambda: workbench)
+    assert [row.final.latin for row in other.rows()] == ["Ji suma"]
