@@ -1,10 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+CONDA ?= micromamba
+QUARTO := build/quarto
 AUDIO ?= nko_workbench/assets/example.opus
 PAPER_DATA := swahili swahili_radio bambara_words music noise jeli_asr bayelemabaga flores_seed ud_bambara gatitos pairs
 
-.PHONY: setup run test test-install check-pins lint notebooks export demo lab paper bench
+.PHONY: setup run test test-install check-pins lint notebooks export docs demo lab paper bench
 
 setup: $(INSTALLED)
 
@@ -27,8 +29,9 @@ lint: setup
 	$(BIN)/lint-imports
 	$(BIN)/python scripts/nb.py check
 
+# By default nbdev passes over the __init__ notebooks.
 notebooks: setup
-	OMP_NUM_THREADS=1 $(BIN)/nbdev-test --n-workers 2
+	OMP_NUM_THREADS=1 $(BIN)/nbdev-test --n-workers 2 --skip-file-re '^[.]'
 
 test: lint notebooks
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
@@ -43,11 +46,18 @@ export: setup
 	$(BIN)/python scripts/nb.py export
 	$(BIN)/python scripts/commands.py
 
+# PyPI's quarto-cli only downloads Quarto from GitHub, so it is taken from conda-forge.
+$(QUARTO)/bin/quarto:
+	$(CONDA) create --yes --quiet --prefix "$(CURDIR)/$(QUARTO)" --override-channels --channel conda-forge quarto=1.9
+
+docs: setup $(QUARTO)/bin/quarto
+	$(CONDA) run --prefix "$(CURDIR)/$(QUARTO)" $(BIN)/python scripts/build_site.py $(PAGES)
+
 demo: setup
 	$(BIN)/nko demo
 
 lab: setup
-	$(BIN)/jupyter lab --ServerApp.root_dir=. --LabApp.default_url=/lab/tree/$(firstword $(wildcard nbs/index.ipynb) nbs/tutorials/1_transcribe.ipynb)
+	$(BIN)/jupyter lab --ServerApp.root_dir=. --LabApp.default_url=/lab/tree/nbs/index.ipynb
 
 # A run's folder keeps its models and predictions. Only its tables, figures and report are published.
 # The fetch leaves alone the data sets that are already there.
