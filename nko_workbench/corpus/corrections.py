@@ -19,6 +19,7 @@ from nko_workbench.annotations.origins import Segment, checksum
 from nko_workbench.annotations.segments import read_annotations
 from nko_workbench.annotations.tiers import Timeline, coincide
 from nko_workbench.corpus.boundaries import inserted, moved
+from nko_workbench.corpus.labels import across_recordings
 from nko_workbench.corpus.review import decide
 from nko_workbench.corpus.rules import is_excluded
 from nko_workbench.corpus.store import Corpus
@@ -254,6 +255,8 @@ def read_corrections(
         each for each in read_annotations(path, recording_beside(path), tiers).segments if not each.gap
     ]
     rows = _rows_for(corpus, path, segments)
+    recording = Path(rows[0].identity.source)
+    segments = [replace(each, speaker=across_recordings(each.speaker, recording)) for each in segments]
     reading = _Reading(corpus, path, rows, reviewer)
     _take(reading, rows, segments, are_cues=path.suffix.lower() in (".srt", ".vtt"))
     recorded = {

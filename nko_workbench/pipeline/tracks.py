@@ -9,6 +9,7 @@ __all__ = ["choose_sound"]
 import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from nko_workbench.audio.reading import channel_count
 from nko_workbench.errors import UserError
@@ -44,11 +45,15 @@ def choose_sound(
     """
     if channels not in ("mix", "each") and not (channels.isdecimal() and 0 < len(channels.lstrip("0")) < 4):
         raise UserError(f"--channels is mix, each or a channel's number, not {channels!r}.")
+    unsplit = set[Path]()
     for clip in clips:
         clip = clip if track is None else replace(clip, track=track)
         if clip.annotated and channels.isdecimal():
             yield replace(clip, channel=int(channels))
         elif clip.channel or channels == "mix" or (channels == "each" and (clip.text or clip.annotated)):
+            if channels == "each" and not clip.channel and clip.annotated and clip.annotated not in unsplit:
+                unsplit.add(clip.annotated)
+                _log.warning(Message("audio.segments_not_split", path=clip.annotated))
             yield clip
         else:
             yield from (

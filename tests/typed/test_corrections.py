@@ -3,6 +3,7 @@
 import os
 import shutil
 import wave
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from nko_workbench.corpus.review import edit
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.formats.saving import save
 from nko_workbench.manifests import expand_inputs
+from nko_workbench.pipeline.tracks import choose_sound
 
 SUFFIXES = [".eaf", ".TextGrid", ".vtt", ".srt"]
 
@@ -226,3 +228,21 @@ def test_a_text_that_was_corrected_in_a_data_set_outranks_its_other_columns(corp
     path = changed(tmp_path / "out/manifest.jsonl", (f'"text": "{row.final.text}"', '"text": "Ji suma"'))
     ingest(other := Corpus(tmp_path / "other.db", create=True), [path], lambda: workbench)
     assert [row.final.latin for row in other.rows()] == ["Ji suma"]
+
+
+def test_the_first_speakers_of_two_interviews_are_two_people(corpus, workbench, write_elan, tmp_path):
+    for each in corpus.recordings().values():
+        sound = Path(shutil.copy(each.path, tmp_path))
+        said = {"Speaker 1": [(1000, 2500, "An bɛ taa.")], "Awa": [(4000, 5000, "Ji suma.")]}
+        write_elan(sound.with_suffix(".eaf"), sound.name, said)
+    ingest(corpus, sorted(tmp_path.glob("*.eaf")), lambda: workbench)
+    speakers = {row.provenance.speaker for row in corpus.rows() if row.final.typed}
+    assert speakers == {"Speaker 1 (one)", "Speaker 1 (two)", "Awa"}
+
+
+def test_a_file_beside_a_recording_says_that_it_keeps_the_channels_mixed(two_at_once, tmp_path, caplog):
+    sound = shutil.copy(two_at_once.with_suffix(".wav"), tmp_path)
+    cues = "1\n00:00:00,500 --> 00:00:01,000\nAn\n\n2\n00:00:01,000 --> 00:00:02,000\nbɛ taa\n"
+    (tmp_path / "both.srt").write_text(cues, "utf-8")
+    assert [clip.channel for clip in choose_sound(expand_inputs([sound]), channels="each")] == [None, None]
+    assert caplog.text.count("--sound-only") == 1
