@@ -161,6 +161,7 @@ def transcribe(
     from nko_workbench.formats.saving import check_destination, format_for, render, save
     from nko_workbench.manifests import expand_inputs
     from nko_workbench.pipeline.tracks import choose_sound
+    from nko_workbench.views.omissions import report_unmarked
 
     settings = options.load_settings(
         settings_file,
@@ -198,6 +199,7 @@ def transcribe(
         return _counted(stream, failures, show_progress=bool(output) or not sys.stdout.isatty())
 
     _require_one_readable(recordings, report, track)
+    report_unmarked(clips)
     if output and is_device(output):
         save(rows(), output, format, elan_files)
     elif output:

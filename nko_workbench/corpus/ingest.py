@@ -41,6 +41,7 @@ from nko_workbench.manifests import Clip, expand_inputs
 from nko_workbench.parallel import workers_at
 from nko_workbench.pipeline.tracks import choose_sound
 from nko_workbench.settings import Settings
+from nko_workbench.views.omissions import report_unmarked
 
 # %% ../../nbs/corpus/ingest.ipynb #d745ccc2
 _log = logging.getLogger(__name__)
@@ -250,6 +251,7 @@ def _clips(
 
     # A recording that is both in a folder and in a manifest is added as the manifest has it.
     local = sorted(choose(local), key=lambda clip: not clip.listed)
+    report_unmarked(local)
 
     def clips() -> Iterator[Clip]:
         yield from local

@@ -246,3 +246,9 @@ def test_a_file_beside_a_recording_says_that_it_keeps_the_channels_mixed(two_at_
     (tmp_path / "both.srt").write_text(cues, "utf-8")
     assert [clip.channel for clip in choose_sound(expand_inputs([sound]), channels="each")] == [None, None]
     assert caplog.text.count("--sound-only") == 1
+
+
+def test_a_long_stretch_that_a_file_leaves_unmarked_is_named(nko, voiced, record, tmp_path):
+    record(tmp_path / "radio.wav", [(text, np.resize(sound, 32_000)) for text, sound in voiced[:4]])
+    (tmp_path / "radio.srt").write_text("1\n00:00:01,000 --> 00:00:03,000\nAn bɛ taa sugu la bi.\n", "utf-8")
+    assert "no segment at 0:03.0-0:13.0," in nko("transcribe", "radio.wav", cwd=tmp_path).stderr
