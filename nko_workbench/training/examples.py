@@ -107,10 +107,11 @@ def _seeded(key: str) -> Generator:
 
 def varied(example: Example, change: Callable[[Samples, Generator], Samples], copy: object) -> Example:
     """One more version of an example. `copy` names it."""
-    key = f"{example.key} {copy}"
+    # A user's key holds a path and a time, and moving a file must not change what is learned from it.
+    key, seed = f"{example.key} {copy}", f"{example.fingerprint or example.key} {copy}"
 
     def sound() -> Samples:
-        return change(example.sound(), _seeded(key))[: MAX_CLIP_SECONDS * SAMPLE_RATE]
+        return change(example.sound(), _seeded(seed))[: MAX_CLIP_SECONDS * SAMPLE_RATE]
 
     return replace(example, key=key, sound=sound)
 
@@ -120,7 +121,7 @@ def joined(examples: Sequence[Example]) -> Example:
     key = " + ".join(example.key for example in examples)
 
     def sound() -> Samples:
-        chance = _seeded(key)
+        chance = _seeded(" + ".join(example.fingerprint or example.key for example in examples))
         padded = [np.pad(e.sound(), (0, int(chance.integers(SAMPLE_RATE // 8)))) for e in examples]
         return np.concatenate(padded)
 
