@@ -52,15 +52,21 @@ def measure(bench: Bench) -> Iterator[str]:
         bench.seconds(run, NKO, "transcribe", clip),
         bench.seconds(run, sys.executable, peer.__file__, model, clip),
     )
-    yield against("5 seconds, `nko transcribe`, start-up included", ours, f"{PEER}, likewise", other)
+    yield against("5 seconds, `nko transcribe`, start-up included", ours, f"{PEER}, likewise", other, 3)
 
     work, (ours, whole, agp), other = (
         length(seconds),
         watched_run(workbench, long),
         bench.seconds(theirs, long),
     )
-    yield against(f"{work}, Python", ours, PEER, other, 4)
-    yield against(f"{work}, Python", ours, "our encoder alone", encoder_seconds(bench, workbench, long), 0.65)
+    yield against(f"{work}, Python", ours, PEER, other, 10)
+    yield against(f"{work}, Python", ours, "our encoder alone", encoder_seconds(bench, workbench, long), 0.75)
     yield against(f"{work}, demo", bench.seconds(upload, long), PEER, other, 4)
+    if bench.scale == 1:  # A trial run should not need the larger download.
+        accurate = Workbench("accurate")
+        accurate.transcribe(clip)
+        yield against(
+            f"{work}, Python, `accurate`", bench.seconds(accurate.transcribe, long), PEER, other, 2.7
+        )
     beside, share = f"the whole run: {duration(whole)}", agp / whole
     yield line(f"{work}, AGP's CPU time", duration(agp), beside, f"{share:.1%}", "15% or less", share <= 0.15)

@@ -64,6 +64,13 @@ def refuse_collapse(before: Sequence[Row], after: Sequence[Row]) -> None:
         raise UserError(Message("adaptation.collapsed"))
 
 
+_SELF_TAUGHT_MARGIN = 0.7
+
+
 def no_surer(calibration: Calibration, before: Sequence[Row], after: Sequence[Row]) -> Calibration:
-    """With no references a gain cannot be shown, so the pupil gets its parent's mean confidence on this speech."""
+    """With no references a gain cannot be shown, so the pupil gets its parent's mean confidence on this speech.
+
+    Its gate spends less of the budget too. The pupil has taken in the prior, which the search now counts twice.
+    """
+    calibration = calibration.replace(margin=min(calibration.margin, _SELF_TAUGHT_MARGIN))
     return with_mean_confidence(calibration, confidences(after), fmean(confidences(before) or [0]))
