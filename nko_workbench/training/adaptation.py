@@ -37,7 +37,7 @@ Progress = Callable[[str, float], None]
 """Is told each stage as it begins, and about what share of the work is done."""
 _log = logging.getLogger(__name__)
 _FOLDS = 3
-_CLEARLY_FEWER = 0.7
+_CLEARLY_FEWER, _LETTERS_BEYOND_LUCK = 0.7, 10
 _MOST_TESTS = 1000  # in each fold
 
 
@@ -131,7 +131,9 @@ def _from_text(
             tempered += teacher.predict(teacher.tempered(start, trial, written), tests)
     stage(Message("adaptation.teaching"))
     pupil = teacher.taught(start, lessons)
-    if teacher.judge.verdict(full).cer < _CLEARLY_FEWER * teacher.judge.verdict(tempered).cer:
+    bold, careful = (teacher.judge.verdict(each).cer for each in (full, tempered))
+    saved = (careful - bold) * sum(len(example.label) for example, _ in full)
+    if bold < _CLEARLY_FEWER * careful and saved >= _LETTERS_BEYOND_LUCK:
         return pupil, full
     return teacher.tempered(start, pupil, written), tempered
 
