@@ -65,7 +65,8 @@ def test_a_stopped_run_resumes_and_gives_a_model_that_claims_nothing(radio, tmp_
     assert result.cer_before is result.cer_after is None and "%" not in result.summary + card
     assert "of music" in result.summary and "labelled itself" in card
     adapted = Workbench(tmp_path / "mine")
-    assert adapted.governor.gate == workbench.governor.gate and adapted.governor.gate.threshold
+    own, parents = adapted.governor.gate, workbench.governor.gate
+    assert own.regression == parents.regression and 0 < own.threshold < parents.threshold
     before, after = (each.transcribe(radio) for each in (workbench, adapted))
     assert "labelled itself" in after[0].provenance.learned_from and before[0].provenance.learned_from is None
     assert "was trained from" in after[0].provenance.calibration
