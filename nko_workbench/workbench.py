@@ -176,8 +176,7 @@ class Workbench:
         from nko_workbench.training.self_training import SpeakerLearner
 
         learner = SpeakerLearner(self.recogniser)
-        for (
-            stretch
-        ) in stretches:  # What is done is recognised again, since later rows depend on what it teaches.
+        # What is done is recognised again, since later rows depend on what it teaches.
+        for stretch in stretches:
             predict = learner.for_speaker(stretch.clip.speaker or stretch.clip.path)
             yield stretch, recognise(stretch, self.recogniser, self.settings, predict)

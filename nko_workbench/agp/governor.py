@@ -144,18 +144,20 @@ class Governor:
         if analysis is None:
             return self._abstain(row.replace(provenance=provenance))
         spans, corrections, runs = analysis.spans, [], list[LaneRun]()
-        fit, letters = misfit(analysis.readings, row_stability(spans)), sum(len(span.text) for span in spans)
+        likeliest, stability = analysis.readings.n_best(_N_BEST), row_stability(spans)
+        fit, letters = (
+            misfit(analysis.readings, likeliest[0][0], stability),
+            sum(len(span.text) for span in spans),
+        )
         other_language = self.calibration.other_language(fit, letters)
-        gate, stability = self._gate_for(provenance, spans, other_language), row_stability(spans)
+        gate = self._gate_for(provenance, spans, other_language)
         for chunk in analysis.chunks:
             for correction in self.host.corrections_for(chunk, gate, stability, runs):
                 corrections.append(correction)
                 if correction.decision == "accept":
                     break
         trajectory, confidence = _summarise(spans)
-        n_best = (
-            Alternative(text=text, probability=share) for text, share in analysis.readings.n_best(_N_BEST)
-        )
+        n_best = (Alternative(text=text, probability=share) for text, share in likeliest)
         opinion = getattr(analysis.chunks[0].second_opinion, "given", row.asr.second_opinion)
         return row.replace(
             asr=row.asr.replace(

@@ -120,9 +120,8 @@ def measure(readings: Readings) -> list[Measures]:
 
 
 # %% ../../nbs/evidence/scalars.ipynb #e99d5b6d
-def misfit(readings: Readings, stability: float) -> float:
-    """Nats a letter that the likeliest reading costs by the prior and the sound, less the row's `stability`."""
+def misfit(readings: Readings, likeliest: str, stability: float) -> float:
+    """Nats a letter that the `likeliest` reading costs by the prior and the sound, less the row's `stability`."""
     words = range(len(readings.words))
-    likeliest = readings.n_best(1)[0][0]
     bent = readings.sound(words, readings.text(words)) - readings.sound(words, likeliest)
     return (bent - readings.prior(words, likeliest)) / (len("".join(readings.words)) + 1) - stability

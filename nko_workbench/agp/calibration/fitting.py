@@ -240,7 +240,10 @@ def calibrate(
     confidence = fit_logistic(features, [right for *_, right in words], calibration.confidence)
     calibration = calibration.replace(states=fit_states(words), confidence=confidence)
     if heard and analyser.prior.words and not analyser.judge:
-        misfits = [misfit(readings, row_stability(measures)) for _, readings, measures in heard]
+        misfits = [
+            misfit(readings, readings.n_best(1)[0][0], row_stability(measures))
+            for _, readings, measures in heard
+        ]
         usual = np.average(misfits, weights=[len(case.reference) for case, _, _ in heard])
         calibration = calibration.replace(usual_misfit=round(max(float(usual), _LEAST_USUAL_MISFIT), 2))
     analyser, host = analyser.calibrated(calibration), Host(plugins, analyser.settings)
