@@ -18,7 +18,7 @@ from rapidfuzz.process import cdist
 
 from nko_workbench.agp.analyser import Analysis
 from nko_workbench.agp.row import Span, Word
-from nko_workbench.views.words import in_latin
+from nko_workbench.script.bridge import in_latin
 
 # %% ../../nbs/demo/choices.ipynb #2ade02e3
 _READINGS, _GUIDES, _KNOWN_WORDS = 30, 8, 250

@@ -17,10 +17,11 @@ from nko_workbench.agp.row import Row, Word
 from nko_workbench.demo.choices import Choice, Chooser
 from nko_workbench.demo.service import with_text
 from nko_workbench.demo.web import Visit
+from nko_workbench.script.bridge import in_latin
 from nko_workbench.script.written import Speller
 from nko_workbench.views.markup import fill
 from nko_workbench.views.rows import lines_html
-from nko_workbench.views.words import in_latin, tokens
+from nko_workbench.views.words import tokens
 
 # %% ../../nbs/demo/editing.ipynb #b246f511
 _SPLITS = 3

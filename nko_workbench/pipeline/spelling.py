@@ -8,7 +8,6 @@ __all__ = ["spell", "spell_typed", "in_standard"]
 # %% ../../nbs/pipeline/spelling.ipynb #366f9223
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 from nko_workbench.agp.analyser import Analysis
@@ -17,7 +16,7 @@ from nko_workbench.agp.hypothesis import posteriors_of
 from nko_workbench.agp.row import Correction, Final, Row, State, Typed, Word
 from nko_workbench.evidence.alignment import letters_of, place_words
 from nko_workbench.scoring import align, tidy
-from nko_workbench.script.bridge import to_latin
+from nko_workbench.script.bridge import in_latin, to_latin
 from nko_workbench.script.direction import has_nko, strip_direction
 from nko_workbench.script.latin import close_elisions
 from nko_workbench.script.normal import phonemic, plain_latin
@@ -29,11 +28,6 @@ from nko_workbench.settings import Settings
 
 
 # %% ../../nbs/pipeline/spelling.ipynb #625ab2b2
-@lru_cache(maxsize=50_000)
-def _latin(word: str) -> str:
-    return to_latin(word, spelling="phonemic") if has_nko(word) else word
-
-
 class _Form(NamedTuple):
     """A token in written N'Ko, with the source of its tones and any changes that made it standard."""
 
@@ -102,7 +96,7 @@ def spell(row: Row, analysis: Analysis | None, speller: Speller | None) -> Row:
     words = [word for place in places for word in place]
     forms = _written([word.text for word in words], speller, "phonemic")
     spelt = tuple(
-        Word(**word._asdict(), latin=_latin(word.text), **form.fields)
+        Word(**word._asdict(), latin=in_latin(word.text), **form.fields)
         for word, form in zip(words, forms, strict=True)
     )
     final = Final(
@@ -138,7 +132,7 @@ def _typed_forms(tokens: list[str], speller: Speller | None, old: bool, heard: s
             return f" {plain_latin(part)} "
         return f" {phonemic(spell_numbers(part), spelling=spelling, old_spelling=old)} "
 
-    def in_latin(part: str) -> str:
+    def part_in_latin(part: str) -> str:
         return plain_latin(part, spelling=spelling) if NKO_WORD.search(part) else to_latin(part)
 
     spelt = []
@@ -154,7 +148,7 @@ def _typed_forms(tokens: list[str], speller: Speller | None, old: bool, heard: s
             _Spelt(
                 token,
                 text,
-                outside_tags(in_latin, token) if has_nko(token) else token,
+                outside_tags(part_in_latin, token) if has_nko(token) else token,
                 _Form(form, source, standard),
             )
         )

@@ -11,6 +11,7 @@ __all__ = [
     "Bridge",
     "to_nko",
     "to_latin",
+    "in_latin",
     "to_ipa",
     "to_accented_nko",
 ]
@@ -20,7 +21,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from operator import itemgetter
 
 from nko_workbench.script.direction import has_nko, strip_direction
@@ -171,6 +172,12 @@ def to_nko(text: str, *, old_spelling: bool = False) -> str:
 def to_latin(text: str, *, spelling: Spelling | None = None, tones: bool = False) -> str:
     """Lower-case Latin. Pass `spelling="phonemic"` for a recogniser's output. Any Latin stays as it is."""
     return Bridge("latin", spelling or spelling_of(text), tones=tones)(text)
+
+
+@lru_cache(maxsize=50_000)
+def in_latin(phonemic: str) -> str:
+    """Phonemic N'Ko in Latin letters. Other text is left as it is."""
+    return to_latin(phonemic, spelling="phonemic") if has_nko(phonemic) else phonemic
 
 
 def to_ipa(

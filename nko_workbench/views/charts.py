@@ -18,8 +18,8 @@ from nko_workbench.agp.row import SCALARS, STATES, Row
 from nko_workbench.errors import UserError, require_extra
 from nko_workbench.evidence.posteriors import unpack
 from nko_workbench.scoring import mistakes
+from nko_workbench.script.bridge import in_latin
 from nko_workbench.tables import parse_number, read_table
-from nko_workbench.views.words import in_latin
 
 # %% ../../nbs/views/charts.ipynb #fb8d439b
 require_extra("lab", "altair", "vl_convert")

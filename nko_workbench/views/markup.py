@@ -12,9 +12,10 @@ from functools import cache
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from nko_workbench.files import packaged, read_text
+from nko_workbench.script.bridge import in_latin
 from nko_workbench.script.direction import has_nko
 from nko_workbench.views.language import Language
-from nko_workbench.views.words import clock, in_latin, one_line, tone_sources
+from nko_workbench.views.words import clock, one_line, tone_sources
 
 
 # %% ../../nbs/views/markup.ipynb #10c7cbe7

@@ -11,8 +11,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from nko_workbench.agp.row import SCALARS, Correction, Row
+from nko_workbench.script.bridge import in_latin
 from nko_workbench.views.language import Language, language
-from nko_workbench.views.words import USES, clock, in_latin, mark_of, one_line, recording_name, tone_sources
+from nko_workbench.views.words import USES, clock, mark_of, one_line, recording_name, tone_sources
 
 # %% ../../nbs/views/trace.ipynb #52c09c97
 _MOST_QUOTED = 3
