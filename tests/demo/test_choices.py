@@ -6,10 +6,10 @@ from nko_workbench.demo.choices import Chooser
 from nko_workbench.demo.service import with_text
 from nko_workbench.prior.glossary import Glossary
 from nko_workbench.prior.prior import Prior
+from nko_workbench.script.bridge import in_latin
 from nko_workbench.script.normal import phonemic
 from nko_workbench.settings import Settings
 from nko_workbench.views.example import example_row
-from nko_workbench.views.words import in_latin
 
 
 def chooser_for(row):
