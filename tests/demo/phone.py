@@ -194,14 +194,23 @@ class Phone:
         try:
             return until(look)[0]
         except AssertionError:
-            raise AssertionError(f"{selector} never showed {text!r}, but {seen}") from None
+            notes = self.texts(".status, #notice, #offline, dialog")
+            raise AssertionError(f"{selector} never showed {text!r}, but {seen}. Notes: {notes}") from None
 
     def ready(self, selector):
         """The element, in the middle of the screen, once it will take a tap."""
         element = self.find(
             f"{selector}:enabled:not([aria-disabled=true]), {selector}:not(button, input, textarea)"
         )
-        self.run("arguments[0].scrollIntoView({block: 'center'})", element)
+        # The driver aims before it taps, so a tap misses while the page is still being laid out.
+        script = """const [element, done] = arguments;
+            const place = () => JSON.stringify(element.getBoundingClientRect());
+            document.fonts.ready.then(() => {
+                element.scrollIntoView({ block: "center" });
+                const before = place();
+                requestAnimationFrame(() => requestAnimationFrame(() => done(place() === before)));
+            });"""
+        until(lambda: self.driver.execute_async_script(script, element))
         return element
 
     def tap(self, selector):

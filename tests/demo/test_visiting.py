@@ -25,6 +25,25 @@ def seconds_of(phone, selector):
     return until(lambda: phone.run("return arguments[0].readyState > 1 && arguments[0].duration", audio))
 
 
+def pieces_kept(phone):
+    """How many pieces of the running recording, a second each, the browser has stored.
+
+    The clock on the button does not tell, since the microphone starts late on a busy machine.
+    """
+    script = """const [done] = arguments;
+        const [name] = Object.keys(JSON.parse(localStorage["nko:unsent"] ?? "{}"));
+        if (!name) return done(0);
+        indexedDB.databases().then((found) => {
+            if (!found.length) return done(0);
+            indexedDB.open("nko").onsuccess = ({ target: { result: database } }) => {
+                const own = IDBKeyRange.bound([name, 0], [name, Infinity]);
+                const counting = database.transaction("pieces").objectStore("pieces").count(own);
+                counting.onsuccess = () => (database.close(), done(counting.result));
+            };
+        });"""
+    return phone.driver.execute_async_script(script)
+
+
 def test_a_transcript_is_corrected_downloaded_kept_and_taken_back(phone, demo, speech, heard, tmp_path):
     (path := tmp_path / "<img src=x> {{a}}.wav").write_bytes(speech.read_bytes())
     phone.open(f"{demo.url}/en/")
@@ -81,7 +100,7 @@ def test_an_unsent_recording_survives_the_network_and_a_reload(phone, demo, spee
             phone.choose(PICKER, speech)
         else:
             phone.tap(".record")
-            until(lambda: phone.sees(".record time") >= "0:03")
+            until(lambda: pieces_kept(phone) > 3)
             phone.tap(".record")
         phone.sees(".recorder .warning", "could not be sent")
         phone.tap(".example")
@@ -101,7 +120,7 @@ def test_a_reload_while_recording_keeps_what_was_said(phone, demo):
         pytest.skip("WebKit's driver has no microphone to lend")
     phone.open(f"{demo.url}/en/")
     phone.tap(".record")
-    until(lambda: phone.sees(".record time") >= "0:04")
+    until(lambda: pieces_kept(phone) > 3)
     phone.reload()
     phone.sees(".recorder .warning", "broken off")
     phone.tap(".again")
