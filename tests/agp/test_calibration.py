@@ -140,7 +140,7 @@ A_DEVELOPMENT_RECORDING = (
 
 
 def test_the_development_sets_are_known_by_their_sound(shared_data):
-    for name in ("bambara_words", "swahili_radio", "twi"):
+    for name in ("bambara_words", "swahili_radio", "librispeech_test_other", "twi"):
         clips = read_manifest(data_set(name).file(shared_data))
         assert {is_development(file_hash(clip.path)) for clip in clips} == {data_set(name).tuning}
 
