@@ -10,13 +10,14 @@ from bs4 import BeautifulSoup
 
 from nko_workbench.errors import UserError
 from nko_workbench.experiments.bridge import bridge_counts
+from nko_workbench.experiments.encoders import encoders_of
 from nko_workbench.experiments.frame_rate import STRIDE_ARMS
 from nko_workbench.experiments.harness.matrix import Arm, trained
 from nko_workbench.experiments.harness.needs import NOTEBOOKS, needs_of
 from nko_workbench.experiments.harness.parameters import parameters_for
 from nko_workbench.experiments.harness.report import publish
 from nko_workbench.experiments.harness.runner import chosen_notebooks, run_paper
-from nko_workbench.experiments.harness.speech import split_of
+from nko_workbench.experiments.harness.speech import some_training_speech, split_of
 from nko_workbench.experiments.harness.study import Study, open_study
 from nko_workbench.files import packaged
 from nko_workbench.workbench import Workbench
@@ -30,6 +31,7 @@ def run(tiny, nko, tmp_path_factory):
         "variants": "both,TAR,BiLSTM",
         "budgets": "0.05",
         "folds": "2",
+        "probe_epochs": "1",
         "models": "frozen-whisper,starter",
     }
     options = [part for pair in choices.items() for part in ("-p", *pair)]
@@ -85,6 +87,19 @@ def test_parameters_reach_their_notebooks(run):
     assert list(table(run, "agp_benchmark-risk")["Risk budget"]) == [5]
     assert list(table(run, "encoders-errors").Encoder) == ["whisper-small, frozen", "whisper-small, tuned"]
     assert "graph" not in set(table(run, "script_advantage-errors").Head)
+
+
+def test_each_encoder_gets_a_probe_that_is_scored_on_clips_it_never_learned(run, tiny):
+    assert list(table(run, "encoders-probes").Encoder) == ["frozen whisper-small", "tuned whisper-small"]
+    study = open_study(str(tiny), tiny.parent, run)
+    learned = {example.id for example in some_training_speech(study, minutes=15)}
+    clips = {clip.id for clip in study.clips(study.profile.applied.benchmark)}
+    frozen, tuned = (
+        pd.read_json(path, lines=True) for path in sorted(run.glob("predictions/probes/*.jsonl"))
+    )
+    assert learned & clips and set(frozen.row_id) == set(tuned.row_id) == clips - learned
+    titles = [each.title for each in encoders_of(["frozen-whisper", "starter", "accurate"])]
+    assert titles[2:] == ["frozen w2v-bert-2.0", "tuned w2v-bert-2.0"]
 
 
 def test_the_report_opens_with_findings_and_gives_no_go_on_training_data(run):

@@ -56,7 +56,7 @@ def _inputs(study: Study, names: Sequence[str]) -> list[tuple[str, str]]:
     more = {
         "speaker_adaptation": [applied.speaker],
         "agp_benchmark": [applied.benchmark],
-        "encoders": [applied.benchmark],
+        "encoders": [*study.profile.speech.train, applied.benchmark],
         "domain_transfer": [study.profile.domain.music, study.profile.domain.noise],
     }
     sources = study.profile.speech.sources if _arms(study, names) else []
@@ -137,7 +137,7 @@ def needs_of(study: Study, names: Sequence[str]) -> Needs:
     speech, training, config = study.profile.speech, study.profile.training, study.profile.training.model
     problems = list(_input_problems(study, names))
     if not (arms := _arms(study, names)):
-        return Needs("This trains no new head, and needs under 1 GB of disk.", 0, problems)
+        return Needs("This trains none of the profile's heads, and needs under 1 GB of disk.", 0, problems)
     hours = sum(_hours(study, source) for source in speech.train)
     width = _WHISPER_WIDTHS[config.encoder.name.partition("whisper-")[2]]
     size = sum(weights.numel() for weights in Head(config.head, width, len(config.symbols)).parameters())
