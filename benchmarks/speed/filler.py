@@ -6,11 +6,13 @@ but no event of its own, which would take minutes to write and is only ever fetc
 
 import random
 import sqlite3
+from collections.abc import Iterator
 from contextlib import closing
 
 import numpy as np
 
 from nko_workbench.agp.row import Asr, Deployment, Final, Identity, Row
+from nko_workbench.audio.grouping import Speech, unit
 from nko_workbench.audio.voice import PRINT_SIZE
 from nko_workbench.corpus.rules import USES
 from nko_workbench.corpus.store import Corpus, Entry
@@ -18,23 +20,26 @@ from nko_workbench.corpus.store.search_index import index_terms
 from nko_workbench.script.normal import phonemic
 
 ROWS_AN_EPISODE = 300
+SPEECH_SIZE = 808
 
 
 def misheard(text: str) -> str:
     return "".join(random.choice("aeiounkbs") if random.random() < 0.1 else letter for letter in text)
 
 
-def voice_prints(voices: np.ndarray, count: int) -> np.ndarray:
-    prints = voices[np.random.randint(len(voices), size=count)] + np.random.normal(
-        0, 0.6, (count, PRINT_SIZE)
-    )
-    return (prints / np.linalg.norm(prints, axis=1)[:, None]).astype("<f4")
+def prints(count: int) -> Iterator[bytes]:
+    return map(bytes, unit(np.random.normal(size=(count, PRINT_SIZE))).astype("<f4"))
+
+
+def speech(voices: np.ndarray) -> bytes:
+    spells = unit(random.choice(voices) + np.random.normal(size=(2, SPEECH_SIZE)))
+    return Speech(spells.sum(axis=0), np.array([2])).packed()
 
 
 def episode(number: int, words: list[str], voices: np.ndarray) -> tuple[list[Entry], dict[str, list[str]]]:
     """The entries of one recording, and what was really said in each."""
-    entries, said, prints = [], {}, voice_prints(voices, ROWS_AN_EPISODE)
-    for place in range(ROWS_AN_EPISODE):
+    entries, said, cast = [], {}, random.sample(list(voices), 10)
+    for place, voice in enumerate(prints(ROWS_AN_EPISODE)):
         first, row_id = random.randrange(len(words) - 14), f"{number}-{place}"
         said[row_id] = words[first : first + random.randint(3, 14)]
         latin = misheard(" ".join(said[row_id]))
@@ -45,7 +50,7 @@ def episode(number: int, words: list[str], voices: np.ndarray) -> tuple[list[Ent
             deployment=Deployment(music_risk=0, overlap_risk=0, evidence={"speech_share": 1}),
             final=Final(text=text, written=text, latin=latin),
         )
-        entries.append(Entry(row, prints[place].tobytes(), random.randbytes(360)))
+        entries.append(Entry(row, voice, random.randbytes(360), speech(cast)))
     return entries, said
 
 
@@ -66,6 +71,8 @@ def fill(corpus: Corpus, total: int, heard: list[str], voices: np.ndarray) -> No
         db.executemany(
             "INSERT INTO terms (rowid, text) VALUES (?, ?)", ((at, index_terms(texts[at])) for at in texts)
         )
-        prints = map(bytes, voice_prints(voices, len(texts)))
-        db.executemany("INSERT INTO prints VALUES (?, ?, randomblob(360))", zip(texts, prints, strict=True))
+        made_up = zip(texts, prints(len(texts)), strict=True)
+        db.executemany("INSERT INTO prints VALUES (?, ?, randomblob(360))", made_up)
+        cast, last = random.sample(list(voices), 10), list(texts)[-ROWS_AN_EPISODE:]
+        db.executemany("INSERT INTO speech VALUES (?, ?)", ((place, speech(cast)) for place in last))
         db.execute("UPDATE rows SET linked = id <= ?", (total - ROWS_AN_EPISODE,))

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 from bench import NKO, Bench, run, timed
-from filler import ROWS_AN_EPISODE, episode, fill, misheard
+from filler import ROWS_AN_EPISODE, SPEECH_SIZE, episode, fill, misheard
 from results import growth, line
 
-from nko_workbench.audio.voice import PRINT_SIZE
 from nko_workbench.corpus.funnel import funnel
 from nko_workbench.corpus.review import queue
 from nko_workbench.corpus.search import search
@@ -37,12 +36,13 @@ def times(bench: Bench, corpus: Corpus, queries: list[str]) -> dict[str, float]:
 def measure(bench: Bench) -> Iterator[str]:
     random.seed(0), np.random.seed(0)
     words = plain_latin(read_text(bench.data / "text/jeli_asr/bam.txt")).split()
-    voices, heard = np.random.normal(size=(SPEAKERS, PRINT_SIZE)), fold(misheard(" ".join(words))).split()
+    voices, heard = np.random.normal(size=(SPEAKERS, SPEECH_SIZE)), fold(misheard(" ".join(words))).split()
     corpus, said = Corpus(bench.folder / "large.db", create=True), {}
     for number in range(bench.size(10)):
         entries, new = episode(number, words, voices)
         corpus.put(Recording(str(number), f"{number}.mp4", Path(f"{number}.mp4"), 0, frozenset()), entries)
         said |= new
+    corpus.save_decisions()
     long_enough = [row_id for row_id in said if len(said[row_id]) >= 5]
     phrases = {row_id: " ".join(said[row_id][:5]) for row_id in random.sample(long_enough, 50)}
 

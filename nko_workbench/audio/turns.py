@@ -13,6 +13,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from nko_workbench.audio.grouping import Speech, unit, voices_in_recording
 from nko_workbench.audio.loudness import FRAME, loudness
 from nko_workbench.audio.reading import SAMPLE_RATE
 from nko_workbench.audio.segments import Segment
@@ -20,15 +21,8 @@ from nko_workbench.audio.texture import Floats
 
 # %% ../../nbs/audio/turns.ipynb #5a6f511e
 STEP_SECONDS = 0.5
-_SAME_VOICE = {4: 0.35, 16: 0.6}
-"""By the spells in the smaller of two groups, the likeness that makes them one voice. A few spells differ by chance."""
 SPELL_STEPS = 4
-_MOST_SPELLS, _MOST_GROUPS = 2000, 30
-_FEWEST_SPELLS = 3  # Less than this is as likely a cough or a laugh as a person.
-
-
-def _unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9))
+_MOST_SPELLS = 2000
 
 
 def _spells(speech: Sequence[NDArray[np.floating]]) -> Floats:
@@ -36,41 +30,7 @@ def _spells(speech: Sequence[NDArray[np.floating]]) -> Floats:
     long = [part for part in parts if len(part) >= SPELL_STEPS - 1]
     parts = long if 2 * len(long) >= len(parts) else parts
     sample = parts[:: 1 + len(parts) // _MOST_SPELLS]
-    return _unit(np.array([part.mean(axis=0, dtype=np.float32) for part in sample]))
-
-
-def _likeness(spells: Floats, groups: Sequence[NDArray[np.intp]]) -> Floats:
-    """The cosine between the groups' centres, as it would be if each group had many more spells."""
-    sums, sizes = np.array([spells[group].sum(axis=0) for group in groups]), np.array([*map(len, groups)])
-    between = sums @ sums.T / np.outer(sizes, sizes)
-    within = np.where(sizes > 1, (between.diagonal() * sizes - 1) / np.maximum(sizes - 1, 1), 1).clip(0.05)
-    return np.asarray(between / np.sqrt(np.outer(within, within)) - 9 * np.eye(len(groups)))
-
-
-def _voices(spells: Floats, count: int | None) -> Floats:
-    """The centre of each voice."""
-    if len(spells) < 2:
-        return spells
-    wanted = max(min(len(spells) // _FEWEST_SPELLS, _MOST_GROUPS), count or 1)
-    from scipy.cluster.hierarchy import fcluster, linkage  # Slow to import, and seldom wanted.
-
-    numbers = fcluster(linkage(spells, "ward"), wanted, "maxclust")
-    groups = [np.flatnonzero(numbers == number) for number in np.unique(numbers)]
-    fewest = max(_FEWEST_SPELLS, len(spells) // 200)
-    while len(groups) > (count or 1):
-        sizes = [*map(len, groups)]
-        needed = np.interp(np.minimum.outer(sizes, sizes), [*_SAME_VOICE], [*_SAME_VOICE.values()])
-        likeness = _likeness(spells, groups) - needed
-        one, other = divmod(int(likeness.argmax()), len(groups))
-        smallest = int(np.argmin(sizes))
-        if likeness[one, other] < 0:
-            if len(groups[smallest]) < fewest:
-                one, other = smallest, int(likeness[smallest].argmax())
-            elif count is None:
-                break
-        groups[one] = np.concatenate([groups[one], groups[other]])
-        del groups[other]
-    return _unit(np.array([spells[group].mean(axis=0) for group in groups]))
+    return unit(np.array([part.mean(axis=0, dtype=np.float32) for part in sample]))
 
 
 # %% ../../nbs/audio/turns.ipynb #be146af3
@@ -128,7 +88,8 @@ def find_turns(
     if not speech:
         return Turns(np.zeros(0), np.zeros(0, np.intp))
     spells = _spells([steps for _, steps in speech])
-    voices = _voices(spells, count)
+    each = Speech(spells, np.ones(len(spells), np.float32))
+    voices = unit(each.summed(voices_in_recording(each, count)).totals)
     nearest = np.sort(spells @ voices.T, axis=1)
     margin = float((nearest[:, -1] - nearest[:, -2]).mean()) + 1e-6 if len(voices) > 1 else 1.0
     paths = (_best_voices(steps.astype(np.float32) @ voices.T / margin) for _, steps in speech)

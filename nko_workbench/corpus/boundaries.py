@@ -35,7 +35,7 @@ def _within(final: Final, start: float, end: float) -> Final:
     )
 
 
-def _measured(corpus: Corpus, row: Row, start: float, end: float) -> Entry:
+def _measured(corpus: Corpus, row: Row, start: float, end: float, is_new: bool = False) -> Entry:
     """The row over another stretch of its recording. Its posteriors were of the old one, and are dropped."""
     if not 0 <= start < end:
         raise UserError(f"A row cannot run from {start} s to {end} s.")
@@ -49,7 +49,7 @@ def _measured(corpus: Corpus, row: Row, start: float, end: float) -> Entry:
         raise UserError(f"{row.identity.source} ends before {end} s.")
     if row.deployment.overlap_risk is not None and (detector := overlap_detector(corpus.settings)):
         placed = with_overlap(placed, samples, detector)
-    return entry_for(placed, samples)
+    return entry_for(placed, samples, find_speaker=is_new)
 
 
 def moved(
@@ -80,6 +80,6 @@ def inserted(
         deployment=stored.deployment.replace(scene=None),
         final=Final(text="", written="", latin=""),
     )
-    entry = _measured(corpus, blank, start, end)
+    entry = _measured(corpus, blank, start, end, is_new=True)
     decision = decide(entry.row, "edit", corpus.settings, text, "", reviewer)
     return replace(decision, version=beside.provenance.version, entry=entry, new_id=stretch_id(entry.row))

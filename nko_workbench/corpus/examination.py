@@ -6,6 +6,7 @@
 __all__ = [
     "is_made_with",
     "Transcriber",
+    "speech_of",
     "entry_for",
     "with_sounds",
     "stretch_id",
@@ -22,6 +23,7 @@ from pathlib import Path
 from typing import Protocol
 
 from nko_workbench.acoustic.hub import model_files
+from nko_workbench.acoustic.voices import voice_encoder
 from nko_workbench.agp.row import Row
 from nko_workbench.audio.fingerprint import fingerprint
 from nko_workbench.audio.overlap import OVERLAP_FILE, OverlapDetector
@@ -59,11 +61,17 @@ class Transcriber(Protocol):
         """The rows of a clip, in order."""
 
 
-def entry_for(row: Row, samples: Samples) -> Entry:
-    """The evidence that needs no download."""
+def speech_of(samples: Samples) -> bytes:
+    """The `Entry.speech` of a row's sound."""
+    return voice_encoder().speech(samples).packed()
+
+
+def entry_for(row: Row, samples: Samples, find_speaker: bool = True) -> Entry:
+    """The row with the measures of its sound, and its prints."""
     if row.deployment.music_risk is None:
         row = with_sound(row, measure_sound(samples))
-    return Entry(row, voice_print(samples).astype("<f4").tobytes(), fingerprint(samples))
+    speech = speech_of(samples) if find_speaker and not row.provenance.speaker else None
+    return Entry(row, voice_print(samples).astype("<f4").tobytes(), fingerprint(samples), speech)
 
 
 def with_sounds(path: Path, rows: Iterable[Row]) -> Iterator[tuple[Row, Samples]]:
@@ -129,6 +137,7 @@ class Examiner:
         names = {part: getattr(settings.corpus, f"{part}_model") for part in _EVIDENCE}
         _, second, scene = names.values()
         self._overlap = overlap_detector(settings)
+        voice_encoder()
         self._second = _second_recogniser(settings, transcriber) if second else None
         self._scenes = SceneAnalyser(settings, plugins) if scene else None
         if self._scenes:

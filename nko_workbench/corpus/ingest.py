@@ -29,6 +29,7 @@ from nko_workbench.corpus.examination import (
     Transcriber,
     entry_for,
     is_made_with,
+    speech_of,
     stretch_id,
     with_sounds,
 )
@@ -266,6 +267,22 @@ def _clips(
     return clips(), f"{len(local)}{'+' if urls else ''}"
 
 
+def _hear_older_voices(corpus: Corpus) -> list[Exception]:
+    """Format 1 knew its voices by other means. New rows can join one once a few of its rows are heard again."""
+    errors, heard = list[Exception](), False
+    for _, group in groupby(corpus.rows_lacking_speech(), lambda row: row.identity.source):
+        rows = list(group)
+        try:
+            sounds = with_sounds(corpus.audio_path(rows[0]), rows)
+            corpus.add_speech({row.identity.row_id: speech_of(samples) for row, samples in sounds})
+            heard = True
+        except (UserError, OSError) as error:
+            errors.append(error)
+    if heard:
+        corpus.save_decisions()
+    return errors
+
+
 def ingest(
     corpus: Corpus,
     inputs: Iterable[Path | str],
@@ -292,6 +309,7 @@ def ingest(
     if total == "0":
         return report
     corpus.bring_up_to_date()
+    unheard = _hear_older_voices(corpus)
     job = _Job(make_transcriber, corpus.settings, corpus.plugins)
     with workers_at(scheduler) as workers:
         (made_with,) = workers.map(_Job.made_with, [job])
@@ -305,12 +323,17 @@ def ingest(
             done, spent = report.added + report.skipped + len(report.failed), round(time.monotonic() - began)
             _log.info("[%d/%s, %s] %s: %d rows", done, total, timedelta(seconds=spent), clip.id, rows)
     _examiner.cache_clear()
+    for error in (
+        _hear_older_voices(corpus)[:1] if unheard else ()
+    ):  # The inputs may have brought their files.
+        _log.warning("New rows cannot join the speakers of older recordings that are missing. %s", error)
     corpus.save_decisions()
     return report
 
 
 def add_rows(corpus: Corpus, rows: Iterable[Row]) -> None:
     """Keep the rows of whole files that are already transcribed. Overlap stays unmeasured, until `ingest`."""
+    _hear_older_voices(corpus)
     for source, group in groupby((row for row in rows if row.final.text), lambda row: row.identity.source):
         path, found = Path(source).resolve(), list(group)
         made_with = frozenset({f"first={found[0].identity.model_id}"})

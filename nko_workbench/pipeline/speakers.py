@@ -12,7 +12,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
-from nko_workbench.acoustic.voices import VoiceEncoder
+from nko_workbench.acoustic.voices import voice_encoder
 from nko_workbench.audio.segments import PhraseFinder, Segment, cut_at_pauses
 from nko_workbench.audio.turns import Turns, find_turns
 from nko_workbench.errors import UserError
@@ -37,7 +37,7 @@ class SpeakerFinder:
             raise UserError(f"The number of speakers is auto, or from 1 to {MOST_SPEAKERS}, not {count!r}.")
         self._count = None if count == "auto" else count
         self._settings, self._find_phrases = settings, find_phrases
-        self._encoder, self._turns = VoiceEncoder(), lru_cache(8)(self._first_pass)
+        self._encoder, self._turns = voice_encoder(), lru_cache(8)(self._first_pass)
 
     def _first_pass(self, path: Path, track: int | None, channel: int | None) -> Turns:
         blocks = clip_blocks(Clip(path, path.stem, track=track, channel=channel))

@@ -116,6 +116,12 @@ def test_only_the_layers_that_are_read_are_fetched_and_only_once(hub, wanted, ca
     assert not hub.asked
 
 
+def test_fewer_layers_are_read_from_the_download_of_more(hub, wanted, tmp_path):
+    features(ENCODER.model_copy(update={"layers": (2,)}))
+    assert np.array_equal(features(), wanted)
+    assert [path.name[-8:] for path in tmp_path.rglob("*-layers") if any(path.iterdir())] == ["2-layers"]
+
+
 def test_a_dropped_download_goes_on_where_it_stopped(hub, wanted, tmp_path):
     hub.left = 30_000
     with pytest.raises(UserError, match="goes on from here"):

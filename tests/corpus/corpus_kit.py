@@ -4,6 +4,7 @@ import numpy as np
 
 from nko_workbench.agp.row import Asr, Deployment, Final, Identity, Provenance, Row, Span, Word
 from nko_workbench.audio.fingerprint import fingerprint
+from nko_workbench.audio.grouping import Speech
 from nko_workbench.audio.quality import measure_sound
 from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, file_hash, read_blocks
 from nko_workbench.audio.segments import cut_at_pauses
@@ -45,6 +46,11 @@ def make_row(latin="ji sumana bi", row_id="a", start=0.0, end=2.0, novel=(), spe
     )
 
 
+def speech_in(voice):
+    """An entry's speech, in one of some made-up voices that are quite unlike."""
+    return Speech(4 * np.eye(808)[[voice]], np.array([4])).packed()
+
+
 def put(corpus, name, rows):
     """Store rows for a recording of hiss that is all its own."""
     path = corpus.path.with_name(name)
@@ -58,7 +64,7 @@ def put(corpus, name, rows):
     entries = []
     for row in rows:
         samples = hiss[round(row.identity.start * SAMPLE_RATE) : round(row.identity.end * SAMPLE_RATE)]
-        entries.append(Entry(row, voice_print(samples).tobytes(), fingerprint(samples)))
+        entries.append(Entry(row, voice_print(samples).tobytes(), fingerprint(samples), speech_in(0)))
     corpus.put(Recording(file_hash(path), str(path), path, path.stat().st_size, frozenset()), entries)
     return path
 

@@ -3,10 +3,9 @@ import os
 import shutil
 from functools import partial
 
-import numpy as np
 import pytest
 import srt
-from corpus_kit import Parrot, make_row, put
+from corpus_kit import Parrot, make_row, put, speech_in
 from test_commands import run
 
 from nko_workbench.corpus.ingest import ingest
@@ -89,14 +88,12 @@ def test_a_duplicate_takes_the_place_of_its_removed_original(corpus):
 
 
 def add_voices(corpus, name, *voices):
-    prints = np.eye(40, dtype="<f4")
-    entries = [
-        Entry(
-            make_row(row_id=f"{name}{at}", start=3 * at, end=3 * at + 2), prints[voice].tobytes(), bytes(64)
+    for at, voice in enumerate(voices):
+        key, entry = (
+            f"{name}{at}",
+            Entry(make_row(row_id=f"{name}{at}"), bytes(160), bytes(64), speech_in(voice)),
         )
-        for at, voice in enumerate(voices)
-    ]
-    corpus.put(Recording(name, name, corpus.path.with_name(name), 0, frozenset()), entries)
+        corpus.put(Recording(key, key, corpus.path.with_name(key), 0, frozenset()), [entry])
     corpus.save_decisions()
 
 

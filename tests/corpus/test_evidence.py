@@ -4,7 +4,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from corpus_kit import Parrot, make_row, put
-from sklearn.metrics import adjusted_rand_score
 
 from nko_workbench.audio.fingerprint import fingerprint, likeness
 from nko_workbench.audio.quality import measure_sound
@@ -12,7 +11,6 @@ from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, excerpts, rea
 from nko_workbench.audio.voice import voice_print
 from nko_workbench.corpus.funnel import funnel
 from nko_workbench.corpus.store import Corpus
-from nko_workbench.corpus.store.matching import cluster_voices
 from nko_workbench.manifests import read_manifest
 from nko_workbench.settings import Settings
 
@@ -80,14 +78,6 @@ def test_one_speakers_similar_phrases_are_no_duplicates(shared_data):
     assert len(prints) > 20
     closest = max(likeness(one, other) for one in prints for other in prints if one is not other)
     assert closest < Settings.load().corpus.duplicate_likeness
-
-
-def test_more_voices_than_one_block_are_still_joined():
-    random = np.random.default_rng(0)
-    truth = random.integers(12, size=4500)
-    prints = (random.normal(size=(12, 40))[truth] + random.normal(0, 0.5, (4500, 40))).astype(np.float32)
-    prints /= np.linalg.norm(prints, axis=1)[:, None]
-    assert adjusted_rand_score(truth, cluster_voices(prints, np.full(4500, 5.0), 0.35)) == 1
 
 
 def test_only_clean_speech_counts_towards_enough_and_overlap_has_no_speaker(corpus):

@@ -8,9 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-import numpy as np
 import pytest
-from corpus_kit import make_row, put
+from corpus_kit import make_row, put, speech_in
 
 from nko_workbench.corpus.datasets import write_dataset
 from nko_workbench.corpus.funnel import funnel
@@ -26,7 +25,7 @@ from nko_workbench.corpus.review import (
 )
 from nko_workbench.corpus.rules import DeploymentGate, why_queued
 from nko_workbench.corpus.search import search
-from nko_workbench.corpus.store import Corpus, Entry, Recording
+from nko_workbench.corpus.store import Corpus
 from nko_workbench.demo.convert import converted
 from nko_workbench.errors import UserError
 from nko_workbench.script.normal import phonemic
@@ -200,11 +199,7 @@ def test_thresholds_stored_as_text_are_the_same_thresholds(corpus):
 
 def test_a_new_speaker_distance_clusters_again(corpus):
     put(corpus, "1.wav", [make_row(row_id="a"), make_row(row_id="b", start=2, end=4)])
-    with connected(corpus) as db:
-        db.executemany(
-            "UPDATE prints SET voice = ? WHERE id = ?",
-            zip(map(bytes, np.eye(2, 40, dtype="<f4")), (1, 2), strict=True),
-        )
+    corpus.add_speech({"b": speech_in(1)})
     assert len(funnel(corpus).speakers) == 2
     assert (
         len(funnel(Corpus(corpus.path, corpus.settings.override({"corpus.speaker_distance": 1.1}))).speakers)
@@ -238,11 +233,7 @@ def test_a_corpus_of_the_first_format_opens(tmp_path):
     assert accept(corpus, "b").deployment.training
     assert corpus.current() is corpus and corpus.row("a") == before[0]
     assert accept(corpus, "a", "Awa").provenance.review.decision == "edit"
-    voice = corpus.entry("a").voice
-    corpus.put(
-        Recording("new", "new.wav", tmp_path, 0, frozenset()), [Entry(make_row(row_id="c"), voice, bytes(64))]
-    )
-    corpus.save_decisions()
+    Corpus(corpus.path, corpus.settings.override({"corpus.speaker_distance": 0.01})).save_decisions()
     assert {row.provenance.speaker for row in corpus.rows()} == {"voice-1"}
 
 

@@ -125,6 +125,9 @@ def _needed_part(config: EncoderConfig, folder: Path, file: str, reads: Callable
     kept_in = f"{commit}-{max(config.layers)}-layers"
     place = hub.cached_assets_path("nko-workbench", name, kept_in, assets_dir=hub.constants.HF_ASSETS_CACHE)
     path = place / Path(file).name
+    for other in sorted(place.parent.glob(f"{commit}-*-layers/{path.name}")):
+        if int(other.parent.name.split("-")[-2]) >= max(config.layers):  # It holds the earlier layers too.
+            return other
     with FileLock(path.with_suffix(".lock")):  # Of two first runs, one downloads and the other waits.
         for attempts_left in reversed(range(_ATTEMPTS)):
             try:

@@ -13,7 +13,7 @@ import shutil
 import sqlite3
 import tempfile
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -38,7 +38,11 @@ if TYPE_CHECKING:
 # %% ../../../nbs/corpus/store/__init__.ipynb #e9cc5557
 _all_ = ["Entry", "Recording"]
 _PAGE = 500
+_ROWS_A_VOICE = 10
 _UNMATCHED = "SELECT 1 FROM rows WHERE NOT linked"
+_SETTLED = """SELECT label FROM names UNION SELECT found_speaker FROM rows
+    WHERE found_speaker IS NOT NULL AND id NOT IN (SELECT id FROM speech)"""
+"""The voices that are never sorted again: those with a name, and those of format 1."""
 _log = logging.getLogger(__name__)
 
 
@@ -109,9 +113,7 @@ class Corpus:
                 RowTable(db, self._criteria).refresh(position)
             if "corpus.speaker_distance" in differences:
                 db.execute("DELETE FROM voices")
-                db.execute(
-                    "UPDATE rows SET found_speaker = NULL WHERE found_speaker NOT IN (SELECT label FROM names)"
-                )
+                db.execute(f"UPDATE rows SET found_speaker = NULL WHERE found_speaker NOT IN ({_SETTLED})")
             unnamed = "one_voice AND coalesce(given_speaker, found_speaker) IS NULL"
             db.execute(
                 f"UPDATE rows SET linked = 0 WHERE ? OR {unnamed}",
@@ -128,12 +130,39 @@ class Corpus:
         """Store these thresholds with what they decide, and find the duplicates and speakers of new rows."""
         if not self.bring_up_to_date():
             return
-        from nko_workbench.corpus.store import matching  # A search need not wait for scipy.
+        from nko_workbench.corpus.store import matching, voices  # A search need not wait for scipy.
 
+        chosen = self.settings.corpus
         with self._connect() as db:  # This is slow, so it holds no lock against a reviewer.
-            matches = matching.find_matches(db, self.settings)
+            originals = matching.find_originals(db, chosen.duplicate_likeness)
+            # Rows that another process adds meanwhile are left for it to match.
+            newest = max((position for position, _ in originals), default=0)
+            waiting = voices.waiting_rows(db, newest)
         with self._writing() as table:
-            matching.store_matches(table, matches, self.settings)
+            voices.sum_voices(table.db)
+        for block in waiting:
+            with self._writing() as table:
+                voices.give_voices(table.db, block, chosen.speaker_distance)
+        with self._writing() as table:
+            matching.store_originals(table, originals)
+
+    def rows_lacking_speech(self) -> Iterator[Row]:
+        """Rows of format 1 that speakers are to be known by: the longest of each voice, and all that have no voice."""
+        ranked = """SELECT id, found_speaker,
+            row_number() OVER (PARTITION BY found_speaker ORDER BY start - end) AS place
+            FROM rows WHERE one_voice AND given_speaker IS NULL AND NOT EXISTS (
+                SELECT 1 FROM voices WHERE label = found_speaker AND spells IS NOT NULL)
+            AND id NOT IN (SELECT id FROM speech)"""
+        wanted = f"SELECT id FROM ({ranked}) WHERE found_speaker IS NULL OR place <= ?"
+        return self._rows_where(f"WHERE id IN ({wanted}) ORDER BY recording, start", _ROWS_A_VOICE)
+
+    def add_speech(self, by_row: Mapping[str, bytes]) -> None:
+        """Keep an `Entry.speech` for each of these row ids."""
+        with self._writing() as table:
+            for row_id, speech in by_row.items():
+                if (position := table.position(row_id)) is not None:
+                    table.set_speech(position, speech)
+                    table.update(position, linked=False)
 
     def current(self, matched: bool = False) -> "Corpus":
         """What to read from: this corpus if its decisions are up to date, or else a temporary copy whose are.

@@ -94,7 +94,8 @@ def recordings_where(db: sqlite3.Connection, condition: str, *values: object) ->
 _SHELVED = (
     "row_id, recording, start, end, machine, review, notes, typed, given_speaker, found_speaker, barred"
 )
-_SHELVE = f"INSERT INTO shelf SELECT {_SHELVED}, voice, fingerprint FROM rows JOIN prints USING (id)"
+_SHELVE = f"""INSERT INTO shelf SELECT {_SHELVED}, voice, fingerprint, spells
+    FROM rows JOIN prints USING (id) LEFT JOIN speech USING (id)"""
 _WORKED_ON = "(review IS NOT NULL OR notes IS NOT NULL)"
 
 
@@ -134,6 +135,8 @@ def erase(table: RowTable, recordings: Iterable[Recording]) -> Removed:
     db.execute("PRAGMA secure_delete = ON")
     keys, among = json.dumps([recording.key for recording in leaving]), "IN (SELECT value FROM json_each(?))"
     ids = [row_id for (row_id,) in db.execute(f"SELECT row_id FROM rows WHERE recording {among}", (keys,))]
+    labels = "SELECT DISTINCT coalesce(given_speaker, found_speaker, '') FROM"
+    speakers = set(db.execute(f"{labels} rows WHERE recording {among}", (keys,)))
     removed = remove(table, leaving)
     gone = {one.file_hash for one in leaving} - {
         key.split()[0] for (key,) in db.execute("SELECT key FROM recordings")
@@ -141,6 +144,9 @@ def erase(table: RowTable, recordings: Iterable[Recording]) -> Removed:
     (trigger,) = db.execute("SELECT sql FROM sqlite_master WHERE name = 'no_delete'").fetchone()
     db.execute("DROP TRIGGER no_delete")
     db.execute(f"DELETE FROM shelf WHERE recording {among}", (keys,))
+    speakers -= set(db.execute(f"{labels} rows UNION {labels} shelf"))
+    for name in ("voices", "names"):  # Nothing is left by which to know someone who is in no other recording.
+        db.executemany(f"DELETE FROM {name} WHERE label = ?", speakers)
     superseded = (
         f"json_extract(body, '$.provenance.audio_hash') {among} AND id NOT IN (SELECT machine FROM shelf)"
     )
@@ -154,11 +160,12 @@ def erase(table: RowTable, recordings: Iterable[Recording]) -> Removed:
 
 def _restore(table: RowTable, key: str, condition: str, *values: object) -> list[int]:
     """Give the shelved rows that meet a condition to this recording, and return their positions."""
-    positions, query = [], f"SELECT {_SHELVED}, voice, fingerprint FROM shelf WHERE {condition}"
-    for row_id, _, *columns, voice, fingerprint in table.db.execute(query, values).fetchall():
+    positions, query = [], f"SELECT {_SHELVED}, voice, fingerprint, spells FROM shelf WHERE {condition}"
+    for row_id, _, *columns, voice, fingerprint, speech in table.db.execute(query, values).fetchall():
         insert = f"INSERT INTO rows ({_SHELVED}) VALUES (?, ?{', ?' * len(columns)})"
         positions.append(table.db.execute(insert, (row_id, key, *columns)).lastrowid or 0)
         table.db.execute("INSERT INTO prints VALUES (?, ?, ?)", (positions[-1], voice, fingerprint))
+        table.set_speech(positions[-1], speech)
         table.db.execute("DELETE FROM shelf WHERE row_id = ?", (row_id,))
         table.refresh(positions[-1], changed=True)
     return positions

@@ -51,11 +51,12 @@ CREATE INDEX by_people ON events (row_id) WHERE kind != 'machine';
 CREATE INDEX by_recording ON rows (recording, start, end);
 CREATE INDEX decided ON rows (review DESC) WHERE reviewer IS NOT NULL;
 CREATE INDEX by_path ON recordings (path, key);
-CREATE TABLE voices (label TEXT PRIMARY KEY, total BLOB NOT NULL, count INTEGER NOT NULL);
+CREATE TABLE speech (id INTEGER PRIMARY KEY, spells BLOB NOT NULL);
+CREATE TABLE voices (label TEXT PRIMARY KEY, spells BLOB);
 CREATE TABLE names (label TEXT PRIMARY KEY, name TEXT NOT NULL);
 CREATE TABLE shelf (
     row_id TEXT PRIMARY KEY, recording, start, end, machine, review, notes, typed, given_speaker, found_speaker,
-    barred, voice, fingerprint);
+    barred, voice, fingerprint, spells);
 UPDATE recordings SET labels = coalesce((
     SELECT json_object('speaker', given_speaker, 'extra', json(json_extract(body, '$.provenance.metadata')))
     FROM rows JOIN events ON events.id = machine WHERE recording = key LIMIT 1), '{}');

@@ -43,11 +43,13 @@ def now() -> str:
 
 @dataclass(frozen=True)
 class Entry:
-    """A row to store, with the prints by which its speaker and its duplicates are found."""
+    """A row to store, with the two prints by which its duplicates are found."""
 
     row: Row
     voice: bytes
     fingerprint: bytes
+    speech: bytes | None = None
+    """Its packed `Speech`, by which its speaker is found. A row of format 1, or with a given speaker, has none."""
 
 
 # %% ../../../nbs/corpus/store/table.ipynb #307b80fb
@@ -142,18 +144,27 @@ class RowTable:
         made = {"machine": event, "given_speaker": row.provenance.speaker, "typed": bool(row.final.typed)}
         self.update(position, start=who.start, end=who.end, linked=False, **made)
         self.db.execute("REPLACE INTO prints VALUES (?, ?, ?)", (position, entry.voice, entry.fingerprint))
+        self.set_speech(position, entry.speech)
         return position
+
+    def set_speech(self, position: int, speech: bytes | None) -> None:
+        """Store an `Entry.speech` for the row at this position."""
+        if speech:
+            self.db.execute("REPLACE INTO speech VALUES (?, ?)", (position, speech))
 
     def entry(self, position: int) -> Entry:
         """What `write` was last given for a row."""
-        query = """SELECT body, voice, fingerprint FROM rows JOIN prints USING (id)
+        query = """SELECT body, voice, fingerprint, spells FROM rows JOIN prints USING (id) LEFT JOIN speech USING (id)
             JOIN events ON events.id = machine WHERE rows.id = ?"""
-        body, voice, fingerprint = self.db.execute(query, (position,)).fetchone()
-        return Entry(Row.model_validate_json(body), voice, fingerprint)
+        body, *prints = self.db.execute(query, (position,)).fetchone()
+        return Entry(Row.model_validate_json(body), *prints)
 
     def remove(self, position: int) -> None:
         """Take a row out. Its events stay, and its duplicates are matched again."""
         set_terms(self.db, position, "")
         copies = "UPDATE rows SET linked = 0 WHERE duplicate_of = (SELECT row_id FROM rows WHERE id = ?)"
-        for statement in (copies, "DELETE FROM rows WHERE id = ?", "DELETE FROM prints WHERE id = ?"):
+        for statement in (
+            copies,
+            *(f"DELETE FROM {name} WHERE id = ?" for name in ("rows", "prints", "speech")),
+        ):
             self.db.execute(statement, (position,))
