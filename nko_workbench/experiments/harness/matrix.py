@@ -78,7 +78,7 @@ class Cell:
         return float(pd.read_csv(self.folder(study) / HISTORY_FILE).cer.min())
 
 
-# %% ../../../nbs/experiments/harness/matrix.ipynb #bb8c0e35
+# %% ../../../nbs/experiments/harness/matrix.ipynb #af1393d2
 def _train(study: Study, cell: Cell) -> None:
     split, training, arm = split_of(study), study.profile.training, cell.arm
     head = arm.head(study)
@@ -135,7 +135,7 @@ def rate_search(study: Study, arms: Sequence[Arm]) -> pd.DataFrame:
     return pd.DataFrame(lines.values())
 
 
-# %% ../../../nbs/experiments/harness/matrix.ipynb #6ddf029e
+# %% ../../../nbs/experiments/harness/matrix.ipynb #cfc1cabc
 Reader = tuple[Model, Callable[[Posteriors], str]]
 """A model, and how its posteriors become text."""
 _Prepare = Callable[[Study, Model], Reader]
@@ -161,7 +161,7 @@ def tested(
     return study.predictions("tests", partial(_read, prepare), cells, ()).assign(way=way)
 
 
-# %% ../../../nbs/experiments/harness/matrix.ipynb #58218a1f
+# %% ../../../nbs/experiments/harness/matrix.ipynb #4794bd8a
 def applied_model(study: Study) -> str:
     """The name of the model that the notebooks on adaptation and AGP use."""
     name = study.profile.applied.model or str(folder := study.folder / "models" / "applied")

@@ -40,7 +40,7 @@ def chosen_notebooks(names: Sequence[str]) -> list[str]:
     return wanted or list(NOTEBOOKS)
 
 
-# %% ../../../nbs/experiments/harness/runner.ipynb #f1459350
+# %% ../../../nbs/experiments/harness/runner.ipynb #279369c6
 def _execute(study: Study, name: str, choices: Mapping[str, object]) -> Any:
     finished, unfinished = (
         study.folder / "notebooks" / f"{name}{stage}.ipynb" for stage in ("", ".unfinished")
