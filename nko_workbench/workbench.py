@@ -40,6 +40,7 @@ from nko_workbench.views.words import clock, one_line
 
 # %% ../nbs/workbench.ipynb #ad226e27
 Input = Path | str | Clip
+_HEARD = "heard-"  # Marks the rows of a journal that are only recognised.
 _log = logging.getLogger(__name__)
 
 
@@ -121,17 +122,23 @@ class Workbench:
                 yield row
 
     def align(
-        self, recording: Path | str | Clip, text: Path | str, fill: bool = False, tiers: Sequence[str] = ()
+        self,
+        recording: Path | str | Clip,
+        text: Path | str,
+        fill: bool = False,
+        tiers: Sequence[str] = (),
+        journal: Journal | None = None,
     ) -> Generator[Row, None, None]:
         """A row for each line of the file `text` that is spoken in the recording. A warning names each other line.
 
         With `fill`, speech that has no line is transcribed. `tiers` names those to read of an annotated file.
+        What the model hears goes into the `journal`, and what that already has is not listened to again.
         """
         lines, path = read_script(user_path(text), tiers), user_path(text)
         clip = recording if isinstance(recording, Clip) else Clip(user_path(recording), Path(recording).stem)
-        stretches = segment([clip], self.settings, find_phrases=phrase_finder(self.recogniser))
-        heard = WholeRecording((stretch, each) for stretch, each in self._recognise(stretches, ()) if each)
-        aligner = Aligner(heard, lines, path, self.recogniser, self.settings)
+        aligner = Aligner(
+            WholeRecording(self._heard(clip, journal)), lines, path, self.recogniser, self.settings
+        )
         for unspoken in aligner.unspoken:
             _log.warning(
                 Message("annotations.unspoken", number=unspoken.number, text=one_line(unspoken.text))
@@ -143,13 +150,24 @@ class Workbench:
             row = self._finished(stretch, recognition)
             yield as_in_script(row, line) if line else row
 
+    def _heard(self, clip: Clip, journal: Journal | None) -> Iterator[tuple[Stretch, Row]]:
+        stretches = segment([clip], self.settings, find_phrases=phrase_finder(self.recogniser))
+        for stretch, recognition in self._recognise(stretches, journal or (), _HEARD):
+            key = self._key(stretch, _HEARD)
+            if journal and key in journal:
+                yield stretch, journal.take(key)
+            elif recognition:
+                if journal is not None:
+                    journal.add(key, recognition.row)
+                yield stretch, recognition.row
+
     def _finished(self, stretch: Stretch, recognition: Recognition) -> Row:
         row = self.decoder.decode(recognition.row, stretch.samples)  # Analyse, correct, spell.
         row = self.decoder.with_typed(row, stretch.clip) if stretch.whole else row
         row = self.checks.apply(row, recognition.sound)
         return self.translator.translate(row) if self.translator else row
 
-    def _key(self, stretch: Stretch) -> str:
+    def _key(self, stretch: Stretch, stage: str = "") -> str:
         """A hash of all that its row depends on."""
         cause = (
             self._made_with,
@@ -160,13 +178,13 @@ class Workbench:
             stretch.start,
             stretch.end,
         )
-        return hashlib.sha256(repr(cause).encode()).hexdigest()[:32]
+        return stage + hashlib.sha256(repr(cause).encode()).hexdigest()[:32]
 
     def _recognise(
-        self, stretches: Iterable[Stretch], done: Container[str]
+        self, stretches: Iterable[Stretch], done: Container[str], stage: str = ""
     ) -> Iterator[tuple[Stretch, Recognition | None]]:
         def unless_done(stretch: Stretch) -> tuple[Stretch, Recognition | None]:
-            return stretch, None if self._key(stretch) in done else recognise(
+            return stretch, None if self._key(stretch, stage) in done else recognise(
                 stretch, self.recogniser, self.settings
             )
 

@@ -147,3 +147,21 @@ def test_a_journal_is_neither_shared_nor_written_over_another_file(tmp_path):
     with pytest.raises(UserError, match="Move that file"), Journal(path):
         pass
     assert path.read_text() == "my notes"
+
+
+def test_a_stopped_alignment_goes_on_without_listening_again(hearing, episodes, tmp_path):
+    (script := tmp_path / "script.txt").write_text(
+        "An bɛ taa sugu la bi sɔgɔma.\nDenmisɛnw bɛ kalan kɛ so kɔnɔ.", "utf-8"
+    )
+
+    def align(name, most):
+        hearing.heard, hearing.most = [], most
+        return (
+            CliRunner()
+            .invoke(app, ["align", *map(str, (episodes / "a.opus", script, "-o", tmp_path / name))])
+            .exit_code
+        )
+
+    assert (align("whole.srt", 2), align("resumed.srt", 1), align("resumed.srt", 1)) == (0, 130, 0)
+    assert (tmp_path / "resumed.srt").read_text("utf-8") == (tmp_path / "whole.srt").read_text("utf-8") != ""
+    assert not list(tmp_path.glob("*.unfinished.jsonl"))

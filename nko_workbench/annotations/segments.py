@@ -99,7 +99,7 @@ def own_segments(tiers: dict[str, Tier]) -> Iterator[Segment]:
 def _merged(theirs: Segment, ours: Segment) -> Segment:
     origin = ours.origin
     moved = not origin or (ours.start, ours.end) != (origin.start, origin.end)
-    start, end = (ours.start, ours.end) if moved or theirs.gap else (theirs.start, theirs.end)
+    start, end = (ours.start, ours.end) if moved else (theirs.start, theirs.end)
     sums = (origin.written, origin.latin) if origin else ()
     corrected = any(checksum(text) not in sums for text in (ours.text, ours.in_nko) if text)
     retyped = any(checksum(text) not in sums for text in (theirs.text, theirs.in_nko) if text)
@@ -108,7 +108,7 @@ def _merged(theirs: Segment, ours: Segment) -> Segment:
         texts = replace(theirs, in_nko=ours.text)
     touched = ours.touched or retyped or (start, end) != (ours.start, ours.end)
     placed = replace(texts, start=start, end=end, speaker=theirs.speaker or ours.speaker, sound=ours.sound)
-    return replace(placed, origin=origin, touched=touched, gap=False)
+    return replace(placed, origin=origin, touched=touched)
 
 
 def _is_same_speech(under: Segment, ours: Segment) -> bool:
@@ -179,9 +179,12 @@ def _from_tiers(path: Path, recording: Path | None, names: Sequence[str]) -> Ann
                 raise
             _log.warning(Message("annotations.only_own", path=path))
             chosen = []
-    segments = segments_of(chosen, tiers, blanks_are_gaps=not (document or sets))
+    segments = segments_of(chosen, tiers, blanks_are_gaps=not document)
     for each in sets:
-        segments = _overlaid(segments, list(own_segments(each)))
+        filled = Timeline(
+            added := list(own_segments(each))
+        )  # A gap that has our rows in it is a gap no more.
+        segments = _overlaid([one for one in segments if not (one.gap and filled.overlapping(one))], added)
     roles = {tier.name for tier in tiers}
     ours = document.root.get("AUTHOR") == AUTHOR if document else {"written", "latin", "words"} <= roles
     return Annotations(segments, [tier.name for tier in chosen], ours and "written" in roles and not sets)

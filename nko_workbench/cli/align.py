@@ -15,9 +15,11 @@ import typer
 
 from nko_workbench.cli import options
 from nko_workbench.errors import UserError
+from nko_workbench.files import is_device
 
 if TYPE_CHECKING:
     from nko_workbench.agp.row import Row
+    from nko_workbench.journal import Journal
 
 # %% ../../nbs/cli/align.ipynb #baa9cf1b
 app = typer.Typer()
@@ -65,29 +67,37 @@ def align(
     """Time a script or transcript: a row for each line that was spoken."""
     from nko_workbench.audio.reading import check_readable
     from nko_workbench.documents.scripts import read_script
-    from nko_workbench.formats.saving import format_for, render, save
+    from nko_workbench.formats.saving import format_for, render, save, takes_tiers
+    from nko_workbench.journal import journal_for
     from nko_workbench.manifests import MEDIA_SUFFIXES
 
-    settings = options.load_settings(
-        settings_file, {"model.name": model, "script.standard": standard}, output, audio, text
-    )
     format = format_for(output, format)
+    tier_files = {str(audio.absolute()): text} if takes_tiers(text, format) else None
+    changes, kept = (
+        {"model.name": model, "script.standard": standard},
+        [audio] if tier_files else [audio, text],
+    )
+    settings = options.load_settings(settings_file, changes, output, *kept)
     if latin and format not in ("text", "srt", "vtt"):
         raise UserError(f"--latin is for text, srt and vtt. A {format} file has both scripts.")
     if text.suffix.lower() in MEDIA_SUFFIXES:
         raise UserError(f"The recording comes first, as in: nko align {text} {audio}")
-    lines = read_script(
-        text, tier or ()
-    )  # Both are read before the model is loaded, which may mean a download.
+    # Both are read before the model is loaded, which may mean a download.
+    lines = read_script(text, tier or ())
     check_readable(audio)
     options.warn_of_standard(settings)
 
     from nko_workbench.workbench import Workbench
 
-    rows = Workbench(settings=settings).align(audio, text, fill, tier or ())
-    shown = _counted(map(_in_latin, rows) if latin else rows, len(lines), settings.gates.min_agreement)
-    elan_files = {str(audio.absolute()): text} if text.suffix.lower() == ".eaf" else None
-    if output:
-        save(shown, output, format, elan_files)
+    def shown(journal: "Journal | None" = None) -> Iterator["Row"]:
+        rows = Workbench(settings=settings).align(audio, text, fill, tier or (), journal)
+        return _counted(map(_in_latin, rows) if latin else rows, len(lines), settings.gates.min_agreement)
+
+    if not output:
+        options.emit(render(shown(), format, tier_files=tier_files), None)
+    elif is_device(output):
+        save(shown(), output, format, tier_files)
     else:
-        options.emit(render(shown, format, elan_files=elan_files), None)
+        with journal_for(output) as journal:
+            save(shown(journal), output, format, tier_files)
+            journal.discard()

@@ -12,7 +12,6 @@ import re
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -85,20 +84,6 @@ def _give_back_memory() -> None:
         libc.malloc_trim(0)
 
 
-@contextmanager
-def _journal_for(output: Path) -> Iterator["Journal"]:
-    from nko_workbench.journal import Journal, journal_beside
-
-    with Journal(journal_beside(output)) as journal:
-        try:
-            yield journal
-        finally:
-            if journal:
-                _log.info(
-                    "%d rows are kept in %s. The same command goes on from them.", len(journal), journal.path
-                )
-
-
 class _Command(TyperCommand):
     """Typer has no option whose value may be left out."""
 
@@ -158,7 +143,8 @@ def transcribe(
     settings_file: options.SettingsFile = None,
 ) -> None:
     """Write speech in N'Ko."""
-    from nko_workbench.formats.saving import check_destination, format_for, render, save
+    from nko_workbench.formats.saving import check_destination, format_for, render, save, takes_tiers
+    from nko_workbench.journal import journal_for
     from nko_workbench.manifests import expand_inputs
     from nko_workbench.pipeline.tracks import choose_sound
     from nko_workbench.views.omissions import report_unmarked
@@ -177,13 +163,13 @@ def transcribe(
     clips, count = list(choose_sound(clips, track, channels)), _speaker_count(speakers)
     recordings = [clip.path for clip in clips]
     check_destination(recordings, output, format)
-    elan_files = {
+    tier_files = {
         str(clip.path.absolute()): clip.annotated
         for clip in clips
-        if format == "eaf" and clip.annotated and clip.annotated.suffix.lower() == ".eaf"
+        if clip.annotated and takes_tiers(clip.annotated, format)
     }
     if output and not output.is_dir():
-        kept = set(inputs) - set(elan_files.values())  # Tiers may be added to the ELAN file itself.
+        kept = set(inputs) - set(tier_files.values())  # Tiers may be added to the annotated file itself.
         refuse_overwrite(output, [*kept, *recordings, *settings.files(), *filter(None, [settings_file])])
     options.warn_of_standard(settings)
     failures: list[UserError] = []
@@ -199,14 +185,14 @@ def transcribe(
         return _counted(stream, failures, show_progress=bool(output) or not sys.stdout.isatty())
 
     _require_one_readable(recordings, report, track)
-    report_unmarked(clips)
+    report_unmarked(clips, settings)
     if output and is_device(output):
-        save(rows(), output, format, elan_files)
+        save(rows(), output, format, tier_files)
     elif output:
-        with _journal_for(output) as journal:
+        with journal_for(output) as journal:
             deque(rows(journal), maxlen=0)
             _give_back_memory()
-            save(journal.rows(), output, format, elan_files)
+            save(journal.rows(), output, format, tier_files)
             if not failures:  # Otherwise the run is made again, once the bad file has been replaced.
                 journal.discard()
     else:
@@ -215,7 +201,7 @@ def transcribe(
         for piece in (
             (f"{trace_text(row)}\n\n" for row in rows())
             if trace
-            else render(rows(), format, elan_files=elan_files)
+            else render(rows(), format, tier_files=tier_files)
         ):
             sys.stdout.buffer.write(piece.encode())
             sys.stdout.buffer.flush()

@@ -188,7 +188,7 @@ class _Reading:
         if segment.origin and segment.shown == "" and not segment.text:
             return self.exclude(row, segment)
         if not (_is_among(segment.start, [whole.start]) and _is_among(segment.end, [whole.end])):
-            if not (texts or row.final.text):
+            if not (texts or row.final.written):
                 return None
             kind, decision = "moved", moved(self._corpus, row, start, end, texts[-1] if texts else None)
             decision = self._retimed(row, decision, texts[-1]) if texts else decision

@@ -24,6 +24,7 @@ from nko_workbench.corpus.splits import SPLITS, Item, assign_splits
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.errors import UserError, require_extra
 from nko_workbench.files import replacing, user_path, write_text
+from nko_workbench.manifests.headerless import ljspeech_cell
 from nko_workbench.pipeline.spelling import in_standard
 from nko_workbench.script.spoken import spell_numbers
 from nko_workbench.script.written import Speller
@@ -139,7 +140,7 @@ def _as_json(lines: Iterable[_Line]) -> Iterator[str]:
 
 def _ljspeech_line(line: _Line, speller: Speller) -> str:
     """Trainers read the last column. It has the tones, and words in place of digits."""
-    written = re.sub('[|"]', " ", line["written"]).split()  # LJSpeech has no quoting.
+    written = ljspeech_cell(line["written"]).split()
     spoken = (speller.write(spell_numbers(word)).text if re.search(r"\d", word) else word for word in written)
     return "|".join([Path(line["audio_filepath"]).stem, " ".join(written), " ".join(spoken)])
 

@@ -70,7 +70,7 @@ def entry_for(row: Row, samples: Samples, find_speaker: bool = True) -> Entry:
     """The row with the measures of its sound, and its prints."""
     if row.deployment.music_risk is None:
         row = with_sound(row, measure_sound(samples))
-    speech = speech_of(samples) if find_speaker and not row.provenance.speaker else None
+    speech = speech_of(samples) if find_speaker and row.final.text and not row.provenance.speaker else None
     return Entry(row, voice_print(samples).astype("<f4").tobytes(), fingerprint(samples), speech)
 
 
@@ -147,7 +147,7 @@ class Examiner:
 
     def examine(self, clip: Clip) -> Iterator[Entry]:
         """Transcribe a clip, and measure each row that has text as it comes."""
-        rows = (row for row in self._transcriber.stream(clip) if row.final.text)
+        rows = (row for row in self._transcriber.stream(clip) if row.final.text or row.final.typed)
         for row, samples in with_sounds(clip.path, rows):
             if self._overlap:
                 row = with_overlap(row, samples, self._overlap)

@@ -252,7 +252,9 @@ def _clips(
 
     # A recording that is both in a folder and in a manifest is added as the manifest has it.
     local = sorted(choose(local), key=lambda clip: not clip.listed)
-    report_unmarked(local)
+    known = corpus.recordings() if any(clip.annotated for clip in local) else {}
+    changed = {clip.annotated for clip in local if clip.annotated and _key(clip) not in known}
+    report_unmarked((clip for clip in local if clip.annotated in changed), corpus.settings)
 
     def clips() -> Iterator[Clip]:
         yield from local
@@ -334,7 +336,9 @@ def ingest(
 def add_rows(corpus: Corpus, rows: Iterable[Row]) -> None:
     """Keep the rows of whole files that are already transcribed. Overlap stays unmeasured, until `ingest`."""
     _hear_older_voices(corpus)
-    for source, group in groupby((row for row in rows if row.final.text), lambda row: row.identity.source):
+    for source, group in groupby(
+        (row for row in rows if row.final.text or row.final.typed), lambda row: row.identity.source
+    ):
         path, found = Path(source).resolve(), list(group)
         made_with = frozenset({f"first={found[0].identity.model_id}"})
         key = _key(clip := Clip(path, path.stem, track=found[0].identity.track))

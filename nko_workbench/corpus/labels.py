@@ -18,6 +18,7 @@ from nko_workbench.evidence.posteriors import NKO_ALPHABET
 from nko_workbench.evidence.spelling import as_spoken
 from nko_workbench.manifests import Clip
 from nko_workbench.manifests.clip import is_speaker_label
+from nko_workbench.script.latin import modernise, tidy
 
 # %% ../../nbs/corpus/labels.ipynb #bc85385e
 _Labels = Mapping[str, Any]
@@ -29,8 +30,14 @@ def _with_exported_spelling(clip: Clip) -> Clip:
     latin, written = clip.extra.get("latin"), clip.extra.get("written")
     if not (clip.extra.get("basis") and isinstance(latin, str) and isinstance(written, str)):
         return clip
-    said = {as_spoken(text, NKO_ALPHABET, clip.language) for text in (latin, clip.text or "")}
-    return replace(clip, text=latin, in_nko=written, as_typed=None) if len(said) == 1 else clip
+    said = as_spoken(clip.text or "", NKO_ALPHABET, clip.language)
+    for text, as_typed in (
+        (latin, None),
+        (modernise(tidy(latin)), latin),
+    ):  # A review may be in the old spelling.
+        if as_spoken(text, NKO_ALPHABET, clip.language) == said:
+            return replace(clip, text=text, in_nko=written, as_typed=as_typed)
+    return clip
 
 
 def with_texts_kept(clips: Iterable[Clip], name: str) -> Iterator[Clip]:

@@ -7,7 +7,6 @@ __all__ = ["create_app"]
 
 # %% ../../nbs/demo/app.ipynb #d5856351
 import asyncio
-import errno
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
@@ -19,11 +18,11 @@ from fastapi.staticfiles import StaticFiles
 from nko_workbench.demo import convert, editing, review, search, teaching, transcribe
 from nko_workbench.demo.access import Login, Refused, guard
 from nko_workbench.demo.page import as_on_page, mount_pages
+from nko_workbench.demo.recordings import for_visitors
 from nko_workbench.demo.service import Service
 from nko_workbench.demo.web import Visit, language_of
 from nko_workbench.errors import UserError
 from nko_workbench.files import packaged
-from nko_workbench.messages import Message
 from nko_workbench.views.language import Language, language, language_codes
 
 # %% ../../nbs/demo/app.ipynb #697d4aeb
@@ -32,11 +31,8 @@ _SWEEP_SECONDS = 30
 
 def _refuse(request: Request, error: Exception) -> Response:
     """A route's answer to a mistake is a JSON string, in the page's language."""
-    text = str(error.strerror if isinstance(error, OSError) else error)
-    if getattr(error, "errno", None) == errno.ENOSPC:
-        text = Message("file.disk_full")
     return JSONResponse(
-        language_of(request).message(text), error.status if isinstance(error, Refused) else 400
+        language_of(request).message(for_visitors(error)), error.status if isinstance(error, Refused) else 400
     )
 
 

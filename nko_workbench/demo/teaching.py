@@ -13,6 +13,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Body
 
 from nko_workbench.corpus.models import history
+from nko_workbench.demo.recordings import for_visitors
 from nko_workbench.demo.service import Service
 from nko_workbench.demo.web import Visit
 from nko_workbench.errors import UserError
@@ -57,7 +58,7 @@ class Teacher:
                 self.result = go_back(service.corpus, Workbench, self._progress)
             service.use_corpus_model()
         except (UserError, OSError) as error:
-            self.refusal = str(error)
+            self.refusal = for_visitors(error)
         except Exception:  # Nobody awaits this thread, and the reviewer must not wait for ever.
             _log.exception("The model could not be taught.")
             self.refusal = Message("demo.not_taught")

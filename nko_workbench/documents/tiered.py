@@ -62,9 +62,9 @@ def convert_textgrid(path: Path, convert: Convert, names: Sequence[str], notes: 
     source = read_source(path)
     labelled = read_labels(source, path)
     chosen = _chosen(
-        [Tier(name, [label.interval for label in own]) for name, own in labelled], names, path, notes
+        [Tier(name, [label.interval for label in own]) for name, own, *_ in labelled], names, path, notes
     )
-    labels = [label for name, own in labelled if name in chosen for label in own]
+    labels = [label for name, own, *_ in labelled if name in chosen for label in own]
     labels = [label for label in labels if is_speech_label(label.interval.text)]
     texts, pieces, done = convert_texts([label.interval.text for label in labels], convert), [], 0
     for label, text in zip(labels, texts, strict=True):

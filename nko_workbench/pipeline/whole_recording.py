@@ -23,7 +23,6 @@ from nko_workbench.errors import UserError
 from nko_workbench.evidence.alignment import spliced
 from nko_workbench.evidence.lines import moments_of
 from nko_workbench.evidence.posteriors import Posteriors
-from nko_workbench.pipeline.recognition import Recognition
 from nko_workbench.pipeline.segmenting import Stretch
 
 # %% ../../nbs/pipeline/whole_recording.ipynb #a45b3371
@@ -47,11 +46,11 @@ class _Piece(NamedTuple):
 class WholeRecording:
     """What the model heard in a whole recording."""
 
-    def __init__(self, recognitions: Iterable[tuple[Stretch, Recognition]]) -> None:
+    def __init__(self, rows: Iterable[tuple[Stretch, Row]]) -> None:
         self._pieces, self._seconds = list[_Piece](), np.inf
         self.sample: Stretch | None = None
         """One of its stretches, without the sound."""
-        for stretch, (row, _) in recognitions:
+        for stretch, row in rows:
             if row.asr.hypothesis:
                 whole = stretch.samples[: len(stretch.samples) // _LEVEL_SAMPLES * _LEVEL_SAMPLES]
                 levels = whole.reshape(-1, _LEVEL_SAMPLES).std(axis=1).astype(np.float16)

@@ -8,23 +8,27 @@ __all__ = ["Times", "Omissions", "report_unmarked"]
 # %% ../../nbs/views/omissions.ipynb #dba4ac3e
 import logging
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
 
-from nko_workbench.audio.reading import recording_seconds
+from nko_workbench.audio.loudness import FRAME_SECONDS
+from nko_workbench.audio.reading import excerpts, recording_seconds
+from nko_workbench.audio.segments import speech_probabilities
 from nko_workbench.errors import UserError
 from nko_workbench.manifests import Clip
 from nko_workbench.messages import Message
 from nko_workbench.pipeline.segmenting import Stretch
+from nko_workbench.settings import Settings
 from nko_workbench.views.words import clock
 
 # %% ../../nbs/views/omissions.ipynb #5bbb401c
 _log = logging.getLogger(__name__)
 _JOIN_SECONDS = 3
 _UNMARKED_SECONDS = 5
+_UNMARKED_SPEECH_SECONDS = 0.4  # Less is the edge of a segment's own speech.
 _TIMES_A_MESSAGE = 12
 Times = tuple[float, float]
 
@@ -80,19 +84,33 @@ class Omissions:
             _log.warning(Message("audio.no_text", path=clip.path, part=part, times=", ".join(times)))
 
 
-def report_unmarked(clips: Iterable[Clip]) -> None:
-    """Warn of the long stretches that annotated files leave outside their segments, since nothing is heard there."""
+def _unmarked(own: list[Clip], settings: Settings) -> Iterator[Times]:
+    """The long gaps between the segments of one file, and the short ones in which somebody speaks."""
+    path, track = own[0].path, own[0].track
+    marked = sorted((clip.offset, clip.offset + (clip.duration or 0)) for clip in own)
+    reached, starts = accumulate((end for _, end in marked), max, initial=0.0), [start for start, _ in marked]
+    short = []
+    for start, end in zip(reached, [*starts, recording_seconds(path, track)], strict=True):
+        if end - start >= _UNMARKED_SECONDS:
+            yield start, end
+        elif end - start >= _UNMARKED_SPEECH_SECONDS:
+            short.append((start, end))
+    for times, samples in zip(short, excerpts(path, short, track=track), strict=True):
+        frames = (speech_probabilities(samples) >= settings.audio.speech_threshold).sum()
+        if frames * FRAME_SECONDS >= _UNMARKED_SPEECH_SECONDS:
+            yield times
+
+
+def report_unmarked(clips: Iterable[Clip], settings: Settings) -> None:
+    """Warn of what annotated files leave outside their segments, since it gets no row."""
     files: dict[Path, list[Clip]] = defaultdict(list)
     for clip in clips:
         if clip.annotated and clip.duration:
             files[clip.annotated].append(clip)
     for path, own in files.items():
-        marked = sorted((clip.offset, clip.offset + (clip.duration or 0)) for clip in own)
+        times = []
         with suppress(UserError, OSError):  # A bad recording is reported when it is read.
-            marked.append((recording_seconds(own[0].path, own[0].track), 0))
-        reached = accumulate((end for _, end in marked), max, initial=0.0)
-        gaps = zip(reached, (start for start, _ in marked), strict=False)
-        times = [f"{clock(start)}-{clock(end)}" for start, end in gaps if end - start >= _UNMARKED_SECONDS]
+            times = [f"{clock(start)}-{clock(end)}" for start, end in sorted(_unmarked(own, settings))]
         for first in range(0, len(times), _TIMES_A_MESSAGE):
             _log.warning(
                 Message("audio.unmarked", path=path, times=", ".join(times[first:][:_TIMES_A_MESSAGE]))

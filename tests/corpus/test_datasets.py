@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nko_workbench.corpus.datasets import file_stem, write_dataset
+from nko_workbench.corpus.labels import with_texts_kept
 from nko_workbench.corpus.learning import clips_of
 from nko_workbench.corpus.review import edit, exclude
 from nko_workbench.corpus.splits import SPLITS, Item, assign_splits
@@ -87,8 +88,22 @@ def test_an_export_reads_back_whole(corpus, tmp_path, layout, indexes, episode):
     for inputs in ([folder], [folder / "manifest.jsonl"], folder.glob(indexes)):
         clips = expand_inputs(inputs)
         assert sorted((c.id, as_spoken(c.text, NKO_ALPHABET, "bam"), seconds(c.path)) for c in clips) == said
-        assert all(clip.extra.get("split") == clip.id for clip in clips) or indexes == "metadata.csv"
-        assert all(clip.speaker == clip.id for clip in clips) or layout == "ljspeech"
+        assert all(clip.extra.get("split") == clip.id for clip in clips)
+        assert all(clip.speaker == clip.id for clip in clips)
+
+
+def test_ljspeech_keeps_who_wrote_each_text_unless_it_is_corrected(corpus, tmp_path):
+    put(
+        corpus,
+        "1.wav",
+        [make_row(row_id=name, start=3 * at, end=3 * at + 2, consensus=1) for at, name in enumerate("ab")],
+    )
+    write_dataset(corpus, "ljspeech", tmp_path / "out")
+    first, second = (path := tmp_path / "out/metadata.csv").read_text("utf-8").splitlines()
+    path.write_text(f"{first}\n{second.rpartition('|')[0]}|Ji kalaman\n", "utf-8")
+    clips = list(with_texts_kept(expand_inputs([path]), path.name))
+    assert [(clip.speaker, bool(clip.typed_in)) for clip in clips] == [("voice-1", False), ("voice-1", True)]
+    assert clips[1].text == "Ji kalaman"
 
 
 def loaded(folder):

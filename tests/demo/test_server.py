@@ -144,6 +144,12 @@ def test_every_route_of_the_corpus_needs_the_password(demo, client):
         assert {client.request(method, path, json={}).status_code for method in methods} == {401}, path
 
 
+def test_a_reviewer_is_not_told_where_the_server_keeps_a_recording(client, waiting, tmp_path):
+    (tmp_path / "radio.wav").unlink()
+    answer = client.get("/corpus/audio", params={"row": waiting[0], "language": "fr"})
+    assert answer.json().startswith("radio.wav a été déplacé")
+
+
 def shown_to(client, reviewer, **more):
     return client.post(
         "/corpus/show?language=en", json={"page": reviewer, "reviewer": reviewer, **more}

@@ -7,6 +7,7 @@ from nko_workbench import UserError
 from nko_workbench.annotations.choosing import segments_of, speech_tiers
 from nko_workbench.annotations.elan import Eaf
 from nko_workbench.annotations.segments import read_annotations
+from nko_workbench.annotations.textgrid import read_labels, read_source
 from nko_workbench.annotations.tiers import Interval, Tier
 from nko_workbench.formats.saving import save
 from nko_workbench.manifests import expand_inputs
@@ -175,3 +176,27 @@ def test_writing_into_an_elan_file_keeps_all_that_was_there(sound, machine_row, 
     path.write_text(path.read_text("utf-8").replace(machine_row.final.written, NKO), "utf-8")
     save([machine_row], path)
     assert Elan.Eaf(path).get_annotation_data_for_tier("written 2")[0][2] == NKO
+
+
+@pytest.mark.parametrize(("mode", "codec"), [("normal", "utf-16"), ("short", "utf-8")])
+def test_writing_into_a_textgrid_keeps_all_that_was_there(sound, machine_row, mode, codec):
+    grid = Praat.TextGrid(xmax=9.5)
+    grid.add_tier("Awa").add_interval(5.000123, 7.25, 'A ko "hɛrɛ"')
+    grid.add_tier("tones", "TextTier").add_point(5.5, "H")
+    grid.to_file(path := sound.with_suffix(".TextGrid"), codec, mode)
+
+    def tiers():
+        return {
+            tier.name: [label.seconds for label in tier.labels]
+            for tier in read_labels(read_source(path), path)
+        }
+
+    before = tiers()
+    for _ in range(2):
+        save([machine_row], path)
+    assert list(tiers()) == ["Awa", "tones", "written", "latin", "words", "origin"]
+    assert tiers().items() >= before.items() and Praat.TextGrid(path).get_tier("tones").intervals == [
+        (5.5, "H")
+    ]
+    found = [(each.text, each.gap) for each in read_annotations(path).segments]
+    assert found == [("", False), ('A ko "hɛrɛ"', False), ("", True)]

@@ -15,7 +15,7 @@ from nko_workbench.corpus.datasets import write_dataset
 from nko_workbench.corpus.ingest import add_rows, ingest
 from nko_workbench.corpus.review import edit
 from nko_workbench.corpus.store import Corpus
-from nko_workbench.formats.saving import save
+from nko_workbench.formats.saving import render, save
 from nko_workbench.manifests import expand_inputs
 from nko_workbench.pipeline.tracks import choose_sound
 
@@ -210,7 +210,7 @@ def test_a_speaker_whom_the_corpus_renamed_is_still_the_one_in_the_users_tier(co
 
 @pytest.mark.parametrize("layout", ["nemo", "huggingface"])
 def test_a_data_set_brings_typed_text_into_another_corpus(corpus, workbench, tmp_path, layout):
-    texts = ["«Án bɛ táa», <RIRES> Awa !", "ߘߋ߲߬ߡߌ߬ߛߍ߲ ߂߅ ߓߍ߫.", "Muso 3 bɛ baara la wa ?"]
+    texts = ["«Án bɛ táa», <RIRES> Awa !", "ߘߋ߲߬ߡߌ߬ߛߍ߲ ߂߅ ߓߍ߫.", "Muso 3 bɛ baara la wa ?", "Mògò bè so kònò."]
     for row, text in zip(rows_of(corpus), texts, strict=False):
         edit(corpus, row.identity.row_id, text)
     write_dataset(corpus, layout, tmp_path / "out")
@@ -219,7 +219,7 @@ def test_a_data_set_brings_typed_text_into_another_corpus(corpus, workbench, tmp
         {(row.final.latin, row.final.written, row.final.text) for row in each.rows() if row.final.typed}
         for each in (corpus, other)
     )
-    assert before == after and len(after) == 3
+    assert before == after and len(after) == 4
 
 
 def test_a_text_that_was_corrected_in_a_data_set_outranks_its_other_columns(corpus, workbench, tmp_path):
@@ -248,7 +248,23 @@ def test_a_file_beside_a_recording_says_that_it_keeps_the_channels_mixed(two_at_
     assert caplog.text.count("--sound-only") == 1
 
 
-def test_a_long_stretch_that_a_file_leaves_unmarked_is_named(nko, voiced, record, tmp_path):
-    record(tmp_path / "radio.wav", [(text, np.resize(sound, 32_000)) for text, sound in voiced[:4]])
-    (tmp_path / "radio.srt").write_text("1\n00:00:01,000 --> 00:00:03,000\nAn bɛ taa sugu la bi.\n", "utf-8")
-    assert "no segment at 0:03.0-0:13.0," in nko("transcribe", "radio.wav", cwd=tmp_path).stderr
+def test_a_cue_with_no_words_is_a_row_for_subtitles_alone(corpus, workbench, tmp_path):
+    sound = Path(shutil.copy(rows_of(corpus)[0].identity.source, tmp_path))
+    sound.with_suffix(".srt").write_text("1\n00:00:00,100 --> 00:00:00,900\n♪ ♪\n", "utf-8")
+    ingest(corpus, [sound], lambda: workbench)
+    assert "00:00:00,100 --> 00:00:00,900\n\u2060♪ ♪\n" in "".join(
+        render([row for row in corpus.rows() if row.final.typed], "srt")
+    )
+    assert "♪ ♪" not in [row.final.written for row in corpus.rows("search")]
+
+
+def test_long_gaps_are_named_and_short_ones_if_somebody_speaks(nko, voiced, record, tmp_path):
+    record(
+        tmp_path / "radio.wav",
+        [(text, np.resize(sound, 32_000)) for text, sound in voiced[:3]] + [("", np.zeros(64_000))],
+    )
+    cues = "".join(f"00:00:{start:02},000 --> 00:00:{start + 2:02},000\nAn bɛ taa.\n\n" for start in (1, 7))
+    (tmp_path / "radio.srt").write_text(cues, "utf-8")
+    assert (
+        "no segment at 0:03.0-0:07.0, 0:09.0-0:15.0," in nko("transcribe", "radio.wav", cwd=tmp_path).stderr
+    )
