@@ -11,6 +11,8 @@ from pathlib import Path
 import nbformat
 from nbdev.quarto import nbdev_docs
 
+from nko_workbench.views.markup import style_sheet
+
 ROOT = Path(__file__).resolve().parents[1]
 SITE = ROOT / "build" / "site"
 # The pages show the source and run nothing, so the steps that would swap it for signatures are left out.
@@ -28,7 +30,9 @@ QUARTO = """project:
   type: website
 format:
   html:
-    theme: cosmo
+    theme: [cosmo, offline.scss]
+    css: nko.css
+    html-math-method: plain
     toc: true
     grid:
       body-width: 1100px
@@ -39,6 +43,17 @@ website:
     collapse-level: 1
 metadata-files: [nbdev.yml, sidebar.yml]
 """
+# The theme would fetch its font from Google. Few computers have one for N'Ko, so the site brings its own.
+THEME = """/*-- scss:defaults --*/
+$web-font-path: false;
+$font-family-sans-serif: "Workbench NKo", system-ui, sans-serif;
+$font-family-monospace: "Workbench NKo", ui-monospace, monospace;
+"""
+# Quarto adds jQuery and RequireJS to any page with HTML output, for widgets that no notebook here has.
+WIDGET_SCRIPTS = re.compile(
+    r'<script src="https://[^"]+/(jquery|require)\.min\.js"[^>]*></script>|<script[^>]*>define\(.jquery.*?</script>'
+)
+FETCHES = re.compile(r'(?:<(?:script|link|img)\b[^>]*\b(?:src|href)=|@import\s*(?:url\()?)"(https?://[^"]+)')
 
 
 def write_page(notebook: Path, page: Path) -> None:
@@ -66,7 +81,16 @@ def stage(pages: list[Path]) -> None:
         copy.parent.mkdir(parents=True, exist_ok=True)
         write_page(ROOT / "nbs" / page, copy)
     (SITE / "pyproject.toml").write_text(PROJECT, encoding="utf-8")
-    (SITE / "nbs" / "_quarto.yml").write_text(QUARTO, encoding="utf-8")
+    for name, text in {"_quarto.yml": QUARTO, "offline.scss": THEME, "nko.css": style_sheet()}.items():
+        (SITE / "nbs" / name).write_text(text, encoding="utf-8")
+
+
+def keep_offline(site: Path) -> None:
+    """Reading the site must need no network, and tell nobody."""
+    for file in [*site.rglob("*.html"), *site.rglob("*.css")]:
+        file.write_text(text := WIDGET_SCRIPTS.sub("", file.read_text(encoding="utf-8")), encoding="utf-8")
+        if fetched := FETCHES.search(text):
+            sys.exit(f"{file} would fetch {fetched[1]}.")
 
 
 def main() -> None:
@@ -75,6 +99,7 @@ def main() -> None:
     every = [path.relative_to(ROOT / "nbs") for path in ROOT.glob("nbs/**/*.ipynb")]
     stage([*map(Path, sys.argv[1:])] or [page for page in every if ".ipynb_checkpoints" not in page.parts])
     nbdev_docs.__wrapped__(path=str(SITE / "nbs"))
+    keep_offline(SITE / "_docs")
     print(SITE / "_docs" / "index.html")
 
 
