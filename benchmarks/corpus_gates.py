@@ -18,9 +18,9 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
+from nko_workbench.audio.detector import speech_probabilities
 from nko_workbench.audio.loudness import FRAME
 from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, read_audio
-from nko_workbench.audio.segments import speech_probabilities
 from nko_workbench.corpus.ingest import ingest
 from nko_workbench.corpus.rules import audio_faults
 from nko_workbench.corpus.store import Corpus

@@ -12,22 +12,21 @@ from collections.abc import Callable, Container, Generator, Iterable, Iterator, 
 from pathlib import Path
 
 from nko_workbench.acoustic.recognisers import load_recogniser
+from nko_workbench.agp.analyser import Analysis
 from nko_workbench.agp.governor import Governor
 from nko_workbench.agp.row import Row
 from nko_workbench.audio.reading import check_readable
 from nko_workbench.corpus.checks import UseChecks
-from nko_workbench.documents.scripts import read_script
 from nko_workbench.errors import UserError
 from nko_workbench.files import user_path
 from nko_workbench.journal import Journal
 from nko_workbench.manifests import Clip, expand_inputs
 from nko_workbench.messages import Message
 from nko_workbench.parallel import ordered_map
-from nko_workbench.pipeline.aligning import Aligner, as_in_script
 from nko_workbench.pipeline.decoding import Decoder
 from nko_workbench.pipeline.doubts import phrase_finder
 from nko_workbench.pipeline.made_with import made_with
-from nko_workbench.pipeline.recognition import Recognition, recognise
+from nko_workbench.pipeline.recognition import Recognition, recognise, recognise_each
 from nko_workbench.pipeline.segmenting import Stretch, segment
 from nko_workbench.pipeline.speakers import SpeakerFinder, Speakers
 from nko_workbench.pipeline.tracks import choose_sound
@@ -40,6 +39,7 @@ from nko_workbench.views.words import clock, one_line
 
 # %% ../nbs/workbench.ipynb #ad226e27
 Input = Path | str | Clip
+_Analysed = tuple[Stretch, Recognition | None, Analysis | None]
 _HEARD = "heard-"  # Marks the rows of a journal that are only recognised.
 _log = logging.getLogger(__name__)
 
@@ -108,12 +108,14 @@ class Workbench:
         omissions, find_phrases = Omissions(), phrase_finder(self.recogniser)
         by_speaker = None if speakers is None else SpeakerFinder(speakers, self.settings, find_phrases)
         stretches = segment(_clips(inputs), self.settings, on_error, find_phrases, omissions.cut, by_speaker)
-        for stretch, recognition in self._recognise(stretches, journal or ()):
+        # A language model that judges the readings remembers its last text, so it serves one row at a time.
+        each: Callable[..., Iterator[_Analysed]] = map if self.governor.analyser.judge else ordered_map
+        for stretch, recognition, analysis in each(self._analysed, self._recognise(stretches, journal or ())):
             key, row = self._key(stretch), None
             if journal and key in journal:
                 row = self.checks.apply(journal.take(key))
             elif recognition and ((stretch.whole and not stretch.clip.gap) or recognition.row.asr.hypothesis):
-                row = self._finished(stretch, recognition)
+                row = self._finished(stretch, recognition, analysis)
                 if journal is not None:
                     journal.add(key, row)
             silent_gap = stretch.clip.gap and recognition is not None and recognition.sound is None
@@ -134,6 +136,9 @@ class Workbench:
         With `fill`, speech that has no line is transcribed. `tiers` names those to read of an annotated file.
         What the model hears goes into the `journal`, and what that already has is not listened to again.
         """
+        from nko_workbench.documents.scripts import read_script
+        from nko_workbench.pipeline.aligning import Aligner, as_in_script
+
         lines, path = read_script(user_path(text), tiers), user_path(text)
         clip = recording if isinstance(recording, Clip) else Clip(user_path(recording), Path(recording).stem)
         aligner = Aligner(
@@ -147,7 +152,9 @@ class Workbench:
             times = ", ".join(f"{clock(start)}-{clock(end)}" for start, end in aligner.unscripted)
             _log.warning(Message("annotations.unscripted", times=times))
         for stretch, recognition, line in aligner.recognitions(fill):
-            row = self._finished(stretch, recognition)
+            row = self._finished(
+                stretch, recognition, self.governor.analyse(recognition.row, stretch.samples)
+            )
             yield as_in_script(row, line) if line else row
 
     def _heard(self, clip: Clip, journal: Journal | None) -> Iterator[tuple[Stretch, Row]]:
@@ -161,8 +168,12 @@ class Workbench:
                     journal.add(key, recognition.row)
                 yield stretch, recognition.row
 
-    def _finished(self, stretch: Stretch, recognition: Recognition) -> Row:
-        row = self.decoder.decode(recognition.row, stretch.samples)  # Analyse, correct, spell.
+    def _analysed(self, recognised: tuple[Stretch, Recognition | None]) -> _Analysed:
+        stretch, recognition = recognised
+        return stretch, recognition, recognition and self.governor.analyse(recognition.row, stretch.samples)
+
+    def _finished(self, stretch: Stretch, recognition: Recognition, analysis: Analysis | None) -> Row:
+        row = self.decoder.correct_and_spell(recognition.row, analysis)
         row = self.decoder.with_typed(row, stretch.clip) if stretch.whole else row
         row = self.checks.apply(row, recognition.sound)
         return self.translator.translate(row) if self.translator else row
@@ -183,13 +194,10 @@ class Workbench:
     def _recognise(
         self, stretches: Iterable[Stretch], done: Container[str], stage: str = ""
     ) -> Iterator[tuple[Stretch, Recognition | None]]:
-        def unless_done(stretch: Stretch) -> tuple[Stretch, Recognition | None]:
-            return stretch, None if self._key(stretch, stage) in done else recognise(
-                stretch, self.recogniser, self.settings
-            )
-
         if not self.settings.model.test_time_training:
-            yield from ordered_map(unless_done, stretches)
+            yield from recognise_each(
+                stretches, self.recogniser, self.settings, lambda stretch: self._key(stretch, stage) in done
+            )
             return
         from nko_workbench.training.self_training import SpeakerLearner
 

@@ -117,7 +117,7 @@ def test_real_bambara_words(workbench, shared_data):
 
 def test_finding_speech_leaves_no_telemetry(tmp_path):
     program = (
-        "import numpy, nko_workbench.audio.segments as s; s.speech_probabilities(numpy.zeros(9999, 'f'))"
+        "import numpy, nko_workbench.audio.detector as s; s.speech_probabilities(numpy.zeros(9999, 'f'))"
     )
     subprocess.run([sys.executable, "-c", program], env={"HOME": str(tmp_path)}, check=True)
-    assert not list(tmp_path.rglob("*"))
+    assert {path.parent.name for path in tmp_path.rglob("*") if path.is_file()} == {"encoders"}

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nko_workbench.acoustic.encoders.encoder import converted
 from nko_workbench.acoustic.encoders.family import Features
+from nko_workbench.compiled.networks import CachedNetwork
 
 if TYPE_CHECKING:
     from nko_workbench.acoustic.head import Head
@@ -38,7 +38,5 @@ def _export(head: "Head", path: Path) -> None:
 
 def compiled_head(model_id: str, head: Callable[[], "Head"]) -> Callable[[Features], Features]:
     """A function from one clip's features to its log-probabilities. `head` is called only on the first run."""
-    session = converted(f"head-{model_id}-{_EXPORT}", lambda path: _export(head(), path))
-    return lambda features: session.run(
-        None, {"features": features[None], "lengths": np.array([len(features)])}
-    )[0][0]
+    network = CachedNetwork(f"head-{model_id}-{_EXPORT}", lambda path: _export(head(), path))
+    return lambda features: network(features=features[None], lengths=np.array([len(features)]))[0]

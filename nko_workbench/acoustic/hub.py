@@ -25,7 +25,6 @@ from pathlib import Path
 from nko_workbench.errors import UserError
 from nko_workbench.files import cache_folder, packaged, read_json, read_text, replacing, user_path
 
-from huggingface_hub import errors
 from huggingface_hub.constants import HF_HUB_CACHE
 
 # %% ../../nbs/acoustic/hub.ipynb #4c5b154a
@@ -49,6 +48,8 @@ _WEIGHTS = ["model.safetensors", "model-*-of-*.safetensors", "adapter_model.safe
 @contextmanager
 def asking_the_hub(name: str) -> Iterator[None]:
     """Within the block, a failure to get this model from the hub becomes a `UserError` that says what to do."""
+    from huggingface_hub import errors
+
     try:
         yield
     except UserError:
@@ -163,7 +164,7 @@ def refuse_unasked_download(folder: Path, name: str, revision: str | None) -> No
 
 def _converted_revision(name: str) -> str | None:
     """The safetensors copy that the hub's own converter has already offered, if any. Nothing is asked of it."""
-    from huggingface_hub import get_repo_discussions
+    from huggingface_hub import errors, get_repo_discussions
 
     with suppress(errors.HfHubHTTPError):
         for offer in get_repo_discussions(name, author=_CONVERTER, discussion_type="pull_request"):

@@ -9,11 +9,12 @@ __all__ = ["chosen_device", "on_one_core", "head_posteriors", "Model"]
 import ctypes
 import hashlib
 import sys
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -91,6 +92,8 @@ def head_posteriors(head: "Head", features: NDArray[np.floating], alphabet: Alph
 class Model:
     """A pretrained encoder, tuned or not, with a trained head."""
 
+    _one_batch = threading.Lock()
+
     def __init__(
         self,
         config: ModelConfig,
@@ -105,6 +108,8 @@ class Model:
         self.mode, self.learned_from = config.head.variant, config.learned_from
         self._stored = head if isinstance(head, dict) else {}
         self._compiled: Callable[[Features], Features] | None = None
+        self.batching: Literal["half", "full"] | None = None
+        """The precision in which `posteriors_of` takes clips together. None takes them one by one."""
         if not isinstance(head, dict):
             self.head = self._ready(head)
 
@@ -166,6 +171,8 @@ class Model:
             model._compiled = compiled_head(model.model_id, lambda: model.head)
         else:
             model.head = model.head.to(device)  # Weights that do not fit are refused now.
+        if device.startswith("cuda"):
+            model.batching = "half" if settings.model.int8 else "full"
         return model
 
     def _weights(self) -> bytes:
@@ -206,3 +213,14 @@ class Model:
             return Posteriors(self._compiled(features), self.alphabet, self.config.head.frame_seconds)
         with on_one_core():
             return head_posteriors(self.head, features, self.alphabet)
+
+    def posteriors_of(self, clips: Sequence[Samples]) -> list[Posteriors]:
+        """The same for each of several clips."""
+        if not self.batching:
+            return [self.posteriors(samples) for samples in clips]
+        from nko_workbench.acoustic.batches import batched_log_probs
+
+        mels = [self.encoder.spectrogram(samples) for samples in clips]
+        with self._one_batch:  # The device's memory is not to grow with the count of threads.
+            heard = batched_log_probs(self.encoder.on_device, self.head, mels, self.batching == "half")
+        return [Posteriors(each, self.alphabet, self.config.head.frame_seconds) for each in heard]

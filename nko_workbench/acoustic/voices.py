@@ -17,7 +17,7 @@ from nko_workbench.acoustic.config import read_model_config
 from nko_workbench.acoustic.encoders.encoder import Encoder
 from nko_workbench.audio.grouping import Speech, unit
 from nko_workbench.audio.reading import SAMPLE_RATE, Samples
-from nko_workbench.audio.texture import Floats
+from nko_workbench.audio.spectra import Floats
 from nko_workbench.audio.turns import SPELL_STEPS, STEP_SECONDS
 from nko_workbench.audio.voice import voice_print
 from nko_workbench.files import packaged

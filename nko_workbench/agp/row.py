@@ -39,11 +39,13 @@ __all__ = [
 ]
 
 # %% ../../nbs/agp/row.ipynb #83f5ad78
+import ast
+import inspect
 import json
 from collections.abc import Iterable, Iterator
-from itertools import chain, repeat
+from itertools import chain, pairwise, repeat
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, cast, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -62,6 +64,15 @@ Seconds = Annotated[float, Field(ge=0, le=1e8)]
 FrameSeconds = Annotated[float, Field(ge=1e-4, le=10)]
 
 
+def _describe_fields(schema: dict[str, Any], record: type[BaseModel]) -> None:
+    """Put the fields' docstrings in the schema. pydantic's own option reads the source at every import."""
+    for field, below in pairwise(cast(ast.ClassDef, ast.parse(inspect.getsource(record)).body[0]).body):
+        match field, below:
+            case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                shown = record.model_fields[name].alias or name
+                schema["properties"][shown]["description"] = inspect.cleandoc(text)
+
+
 class Record(BaseModel):
     """The base of the row's parts: checked when made, and frozen."""
 
@@ -69,7 +80,7 @@ class Record(BaseModel):
         frozen=True,
         allow_inf_nan=False,
         serialize_by_alias=True,
-        use_attribute_docstrings=True,
+        json_schema_extra=_describe_fields,
         json_schema_serialization_defaults_required=True,
         defer_build=True,
     )

@@ -7,10 +7,10 @@ __all__ = ["without_crosstalk"]
 
 # %% ../../nbs/audio/channels.ipynb #a66b02c3
 import numpy as np
-from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from nko_workbench.audio.loudness import FRAME, frame_spectra
 from nko_workbench.audio.reading import Samples
+from nko_workbench.audio.spectra import moving_mean
 
 # %% ../../nbs/audio/channels.ipynb #5daeabc9
 _OWN_SHARE = 0.35
@@ -22,7 +22,9 @@ def without_crosstalk(channels: Samples, channel: int) -> Samples:
     """Of channels by samples, the one with this number, silent where it only repeats another."""
     spectra = [frame_spectra(samples) / _TIE**place for place, samples in enumerate(channels)]
     own = spectra[channel - 1]
-    leading = uniform_filter1d((own * (own >= np.max(spectra, axis=0))).sum(axis=1), _SMOOTHING_FRAMES)
-    speaks = leading > _OWN_SHARE * uniform_filter1d(own.sum(axis=1), _SMOOTHING_FRAMES)
-    gain = uniform_filter1d(np.repeat(maximum_filter1d(speaks, 3), FRAME).astype(np.float32), FRAME)
+    leading = moving_mean((own * (own >= np.max(spectra, axis=0))).sum(axis=1), _SMOOTHING_FRAMES)
+    speaks = leading > _OWN_SHARE * moving_mean(own.sum(axis=1), _SMOOTHING_FRAMES)
+    gain = moving_mean(
+        np.repeat(moving_mean(speaks.astype(np.float32), 3) > 0, FRAME).astype(np.float32), FRAME
+    )
     return np.asarray(channels[channel - 1] * gain[: channels.shape[1]])

@@ -9,7 +9,8 @@ __all__ = ["fingerprint", "likeness"]
 import numpy as np
 
 from nko_workbench.audio.reading import SAMPLE_RATE, Samples
-from nko_workbench.audio.texture import Floats, power_spectra
+from nko_workbench.audio.spectra import Floats
+from nko_workbench.audio.texture import power_spectra
 
 # %% ../../nbs/audio/fingerprint.ipynb #b5268dc9
 _WINDOW, _HOP, _BITS = 2048, 256, 16

@@ -24,7 +24,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nko_workbench.audio.texture import Floats
+from nko_workbench.audio.spectra import Floats
 
 # %% ../../nbs/audio/grouping.ipynb #05ec847f
 Groups = list[NDArray[np.intp]]

@@ -9,11 +9,11 @@ __all__ = ["OVERLAP_FILE", "OverlapDetector"]
 from pathlib import Path
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
+from nko_workbench.audio.loudness import levelled
 from nko_workbench.audio.reading import SAMPLE_RATE, Samples
-from nko_workbench.audio.segments import levelled, open_network
-from nko_workbench.audio.texture import Floats
+from nko_workbench.audio.spectra import Floats, moving_mean
+from nko_workbench.compiled.networks import open_network
 from nko_workbench.errors import UserError
 
 # %% ../../nbs/audio/overlap.ipynb #1a8a1c85
@@ -24,7 +24,7 @@ _SHORTEST_OVERLAP_FRAMES = 12
 
 def _voice_risks(classes: Floats) -> tuple[float, float]:
     """The highest chance of overlap that lasts 0.2 s, and a second voice's share of the speech."""
-    overlap = uniform_filter1d(classes[:, 4:].sum(axis=1), _SHORTEST_OVERLAP_FRAMES).max()
+    overlap = moving_mean(classes[:, 4:].sum(axis=1), _SHORTEST_OVERLAP_FRAMES).max()
     frames = np.bincount(classes.argmax(axis=1), minlength=7)[1:4]
     return float(np.clip(overlap, 0, 1)), float((frames.sum() - frames.max()) / max(frames.sum(), 1))
 

@@ -11,11 +11,11 @@ from functools import cache
 
 import numpy as np
 from safetensors.numpy import load_file
-from scipy.special import expit, logit
 
+from nko_workbench.audio.detector import speech_probabilities
 from nko_workbench.audio.reading import SAMPLE_RATE, Samples
-from nko_workbench.audio.segments import speech_probabilities
-from nko_workbench.audio.texture import Floats, texture
+from nko_workbench.audio.spectra import Floats
+from nko_workbench.audio.texture import texture
 from nko_workbench.files import packaged
 from nko_workbench.settings import Settings
 
@@ -59,10 +59,14 @@ def _speech_music_noise(textures: Floats) -> Floats:
     return np.asarray((values @ network["weight2"] + network["bias2"]).mean(axis=0))
 
 
+def _log_odds(chance: float) -> float:
+    return float(np.log(chance / (1 - chance)))
+
+
 def _detector_doubt(samples: Samples) -> float:
     """A sneeze or a bark is too short to have much texture, but the voice detector is seldom sure of one."""
     surest = np.sort(speech_probabilities(samples).ravel())[-5:].mean()
-    return 1.5 * max(0.0, float(logit(0.98) - logit(np.clip(surest, 0.01, 0.99))))
+    return 1.5 * max(0.0, float(_log_odds(0.98) - _log_odds(np.clip(surest, 0.01, 0.99))))
 
 
 def _clipping_risk(samples: Samples) -> float:
@@ -89,9 +93,9 @@ def measure_sound(samples: Samples) -> Sound:
     windows = np.array_split(inner, -(-len(inner) // (_WINDOW_SECONDS * SAMPLE_RATE)))
     loudness = np.array([window.std() for window in windows]) + 1e-9
     odds = _speech_music_noise(np.stack([texture(window) for window in windows]))
-    if logit(0.05) < odds[:, 0].max() < logit(0.999):
+    if _log_odds(0.05) < odds[:, 0].max() < _log_odds(0.999):
         odds[:, 0] -= _detector_doubt(samples)
-    chances = expit(odds)
+    chances = (1 + np.tanh(odds / 2)) / 2
     shares = loudness @ chances / loudness.sum()
     return Sound(
         *(round(float(value), 3) for value in (chances[:, 0].max(), *shares, _clipping_risk(samples)))

@@ -17,7 +17,7 @@ from nko_workbench.audio.grouping import Speech, unit, voices_in_recording
 from nko_workbench.audio.loudness import FRAME, loudness
 from nko_workbench.audio.reading import SAMPLE_RATE
 from nko_workbench.audio.segments import Segment
-from nko_workbench.audio.texture import Floats
+from nko_workbench.audio.spectra import Floats
 
 # %% ../../nbs/audio/turns.ipynb #5a6f511e
 STEP_SECONDS = 0.5

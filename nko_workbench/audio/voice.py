@@ -10,10 +10,10 @@ from functools import cache
 
 import numpy as np
 from safetensors.numpy import load_file
-from scipy import fft
 
 from nko_workbench.audio.reading import SAMPLE_RATE, Samples
-from nko_workbench.audio.texture import Floats, power_spectra
+from nko_workbench.audio.spectra import Filters, Floats, cosine_transform
+from nko_workbench.audio.texture import power_spectra
 from nko_workbench.files import packaged
 
 # %% ../../nbs/audio/voice.ipynb #7e319c03
@@ -22,19 +22,17 @@ _WINDOW, _HOP, _BANDS = 512, 160, 64
 
 
 @cache
-def _mel_filters() -> Floats:
+def _mel_filters() -> Filters:
     edges = np.linspace(np.log1p(0.06), np.log1p(7), _BANDS + 2)
-    bins = np.log1p(fft.rfftfreq(_WINDOW, 1000 / SAMPLE_RATE))
-    filters = [np.interp(bins, edges[band : band + 3], [0, 1, 0]) for band in range(_BANDS)]
-    return np.array(filters, np.float32).T
+    return Filters(np.log1p(np.fft.rfftfreq(_WINDOW, 1000 / SAMPLE_RATE)), edges, equal_area=False)
 
 
 def mean_cepstrum(samples: Samples) -> Floats:
     """The mean mel cepstrum of a clip's loud frames, from which its voice print is made."""
-    bands = power_spectra(samples, _WINDOW, _HOP) @ _mel_filters()
+    bands = _mel_filters()(power_spectra(samples, _WINDOW, _HOP)).T
     bands /= np.percentile(bands.sum(axis=1), 95)
     spectrum = np.log(bands[bands.sum(axis=1) > 1e-3] + 1e-7).mean(axis=0)
-    return np.asarray(fft.dct(spectrum, norm="ortho")[1 : PRINT_SIZE + 1])
+    return cosine_transform(spectrum)[1 : PRINT_SIZE + 1] / np.float32(np.sqrt(2 * _BANDS))
 
 
 @cache

@@ -36,10 +36,12 @@ _log = logging.getLogger(__name__)
 
 def _counted(rows: Iterable["Row"], failures: list[UserError], show_progress: bool) -> Iterator["Row"]:
     """Pass the rows on, and say at the end how much of them is guesswork."""
-    from tqdm.auto import tqdm
+    if show_progress and sys.stderr.isatty():
+        from tqdm import tqdm
 
+        rows = tqdm(rows, "Transcribing", unit=" rows", leave=False)
     count = words = guessed = typed = doubted = 0
-    for row in tqdm(rows, "Transcribing", unit=" rows", disable=None if show_progress else True, leave=False):
+    for row in rows:
         count += 1
         words += len(row.final.words)
         guessed += sum(not word.tones_known for word in row.final.words if word.written != word.latin)

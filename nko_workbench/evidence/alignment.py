@@ -19,9 +19,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from nko_workbench.compiled.kernels import kernel
 from nko_workbench.evidence.ctc import symbol_indices
 from nko_workbench.evidence.posteriors import Alphabet, Posteriors
 from nko_workbench.evidence.spelling import respell
@@ -60,7 +60,7 @@ def letters_of(spoken: str, alphabet: Alphabet) -> list[int]:
 
 
 # %% ../../nbs/evidence/alignment.ipynb #e79caa1b
-@njit(cache=True)
+@kernel
 def _letter_frames(
     costs: NDArray[np.float32], letters: NDArray[np.int64], ends_word: NDArray[np.bool_], blank: int
 ) -> tuple[NDArray[np.int64], NDArray[np.int64], float]:

@@ -7,8 +7,9 @@ __all__ = ["text_band"]
 
 # %% ../../nbs/evidence/anchors.ipynb #b5687f35
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from nko_workbench.compiled.kernels import kernel
 
 # %% ../../nbs/evidence/anchors.ipynb #8af13a97
 _RUN_LETTERS = 4
@@ -22,7 +23,7 @@ def _runs(letters: NDArray[np.int64]) -> NDArray[np.int64]:
     return np.asarray(np.sum(shifted, axis=0))
 
 
-@njit(cache=True)
+@kernel
 def _longest_chain(
     firsts: NDArray[np.int64], counts: NDArray[np.int64], places: NDArray[np.int64]
 ) -> NDArray[np.int64]:

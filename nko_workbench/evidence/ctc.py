@@ -9,9 +9,9 @@ __all__ = ["IMPOSSIBLE", "symbol_indices", "labels_of", "log_likelihood", "best_
 from functools import cache
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from nko_workbench.compiled.kernels import kernel
 from nko_workbench.evidence.posteriors import Alphabet, Posteriors
 
 # %% ../../nbs/evidence/ctc.ipynb #9b8ae172
@@ -33,7 +33,7 @@ def labels_of(text: str, alphabet: Alphabet) -> NDArray[np.int64] | None:
         return None
 
 
-@njit(cache=True)
+@kernel
 def _forward(probabilities: NDArray[np.float64], labels: NDArray[np.int64], blank: int, space: int) -> float:
     # Position n has written n labels. A space beside a space, or at either end, writes nothing.
     count = len(labels)
@@ -69,7 +69,7 @@ def log_likelihood(probabilities: NDArray[np.float64], text: str, alphabet: Alph
 
 
 # %% ../../nbs/evidence/ctc.ipynb #35eeba0a
-@njit(cache=True)
+@kernel
 def _viterbi(log_probs: NDArray[np.float32], states: NDArray[np.int64]) -> NDArray[np.int64]:
     scores = np.full(len(states), -np.inf)
     scores[0] = 0.0

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from nko_workbench.compiled.kernels import kernel
 from nko_workbench.evidence.alignment import MISSING, frame_costs
 from nko_workbench.evidence.anchors import text_band
 from nko_workbench.evidence.posteriors import Posteriors
@@ -103,7 +103,7 @@ def _joined(lines: Sequence[Sequence[Phrase]]) -> _Text:
 
 
 # %% ../../nbs/evidence/lines.ipynb #7128eb43
-@njit(cache=True)
+@kernel
 def _step_line(
     text: _Text,
     line: int,
@@ -135,7 +135,7 @@ def _step_line(
     paths[first - 1, 0] = np.inf
 
 
-@njit(cache=True)
+@kernel
 def _pass_over(text: _Text, first: int, stop: int, paths: NDArray[np.float64], prices: _Costs) -> None:
     """Let paths go on without a moment, over missing letters and optional phrases."""
     for place in range(first, stop):
@@ -146,7 +146,7 @@ def _pass_over(text: _Text, first: int, stop: int, paths: NDArray[np.float64], p
             paths[place, 0], paths[place, 1], paths[place, 2] = cost, paths[source, 1], paths[source, 2]
 
 
-@njit(cache=True)
+@kernel
 def _best_lines(
     text: _Text,
     moments: Moments,

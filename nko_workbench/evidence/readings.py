@@ -15,9 +15,9 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from nko_workbench.compiled.kernels import kernel
 from nko_workbench.evidence.ctc import log_likelihood
 from nko_workbench.evidence.posteriors import Posteriors
 from nko_workbench.evidence.search import Search, Softened, soften
@@ -27,7 +27,7 @@ from nko_workbench.prior.prior import LINE_EDGE
 _CUT = ord("\n")
 
 
-@njit(cache=True)
+@kernel
 def _cut(
     paths: NDArray[np.int64], points: NDArray[np.uint32], space: int, breaks: NDArray[np.int64]
 ) -> NDArray[np.uint32]:

@@ -9,9 +9,9 @@ __all__ = ["RANGES", "Weights", "Softened", "soften", "Search"]
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from nko_workbench.compiled.kernels import kernel
 from nko_workbench.evidence.ctc import symbol_indices
 from nko_workbench.evidence.posteriors import Alphabet, Posteriors
 from nko_workbench.prior.glossary import Glossary
@@ -94,7 +94,7 @@ _REMEMBERED = 512
 _SLOTS = 1 << 13
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _draw(
     probabilities: NDArray[np.float64],
     blank: int,

@@ -40,7 +40,10 @@ class Decoder:
 
     def decode(self, row: Row, audio: NDArray[np.float32] | None = None) -> Row:
         """Analyse, correct and spell what the row holds. Only a second recogniser needs the `audio`."""
-        analysis = self.governor.analyse(row, audio)
+        return self.correct_and_spell(row, self.governor.analyse(row, audio))
+
+    def correct_and_spell(self, row: Row, analysis: Analysis | None) -> Row:
+        """The same, for a row that the governor has analysed."""
         row = self.governor.decide(row, analysis)
         row = spell(row, analysis, self.speller)
         return _against_reference(row, analysis)

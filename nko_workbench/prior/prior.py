@@ -24,11 +24,11 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
+from nko_workbench.compiled.kernels import kernel
 from nko_workbench.errors import UserError
 from nko_workbench.files import replacing
 from nko_workbench.prior.ngrams import EDGE, SPACE, STEPS_A_NAT, UNKNOWN, Tree, grow_tree
@@ -45,7 +45,7 @@ class Automaton(NamedTuple):
     shorter: NDArray[np.int32]
 
 
-@njit(cache=True, inline="always")
+@kernel
 def _child(code: NDArray[np.uint8], first_child: NDArray[np.int32], node: int, wanted: int) -> int:
     for child in range(first_child[node], first_child[node + 1]):
         if code[child] >= wanted:
@@ -53,7 +53,7 @@ def _child(code: NDArray[np.uint8], first_child: NDArray[np.int32], node: int, w
     return 0
 
 
-@njit(cache=True)
+@kernel
 def _link(code: NDArray[np.uint8], first_child: NDArray[np.int32]) -> NDArray[np.int32]:
     """For each n-gram, the one without its oldest character."""
     shorter = np.zeros(len(code), np.int32)
@@ -63,7 +63,7 @@ def _link(code: NDArray[np.uint8], first_child: NDArray[np.int32]) -> NDArray[np
     return shorter
 
 
-@njit(cache=True)
+@kernel
 def settled(automaton: Automaton, node: int) -> int:
     """The state that an n-gram leads to."""
     while automaton.shorter[node] and automaton.first_child[node] == automaton.first_child[node + 1]:
@@ -71,7 +71,7 @@ def settled(automaton: Automaton, node: int) -> int:
     return node
 
 
-@njit(cache=True)
+@kernel
 def continuations(
     automaton: Automaton, state: int, nodes: NDArray[np.int32], costs: NDArray[np.int32]
 ) -> None:
@@ -90,7 +90,7 @@ def continuations(
         state = shorter[state]
 
 
-@njit(cache=True)
+@kernel
 def advance(automaton: Automaton, state: int, wanted: int) -> tuple[int, int]:
     """The state after one more code, and its cost in steps."""
     code, cost, backoff, first_child, shorter = automaton
@@ -105,7 +105,7 @@ def advance(automaton: Automaton, state: int, wanted: int) -> tuple[int, int]:
     return settled(automaton, node), total + cost[node]
 
 
-@njit(cache=True)
+@kernel
 def _walk(automaton: Automaton, codes: NDArray[np.uint8]) -> tuple[int, int]:
     state, total = 0, 0
     for wanted in codes:

@@ -29,8 +29,8 @@ from numpy.random import Generator
 from nko_workbench.acoustic.model import Model, head_posteriors, on_one_core
 from nko_workbench.acoustic.recognisers import load_own_model
 from nko_workbench.audio.augmentation import Augmenter
+from nko_workbench.audio.loudness import levelled
 from nko_workbench.audio.reading import Samples, read_audio
-from nko_workbench.audio.segments import levelled
 from nko_workbench.errors import UserError
 from nko_workbench.files import cache_folder, read_text
 from nko_workbench.manifests import Clip, read_manifest

@@ -8,14 +8,16 @@ __all__ = ["data_url", "style_sheet", "fill", "styled"]
 # %% ../../nbs/views/markup.ipynb #9afc9c1d
 import base64
 from functools import cache
-
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from typing import TYPE_CHECKING
 
 from nko_workbench.files import packaged, read_text
 from nko_workbench.script.bridge import in_latin
 from nko_workbench.script.direction import has_nko
 from nko_workbench.views.language import Language
 from nko_workbench.views.words import clock, one_line, tone_sources
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 
 # %% ../../nbs/views/markup.ipynb #10c7cbe7
@@ -37,7 +39,9 @@ def _script(text: str) -> dict[str, str]:
 
 
 @cache
-def _templates() -> Environment:
+def _templates() -> "Environment":
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
     templates = Environment(
         loader=FileSystemLoader(packaged("assets")),
         autoescape=True,

@@ -23,6 +23,7 @@ from nko_workbench import Workbench
 from nko_workbench.settings import Settings
 settings = Settings.load().override({{"model.device": "cpu"}})
 rows = Workbench(settings=settings).transcribe({str(packaged("assets/example.opus"))!r})
-print(len(rows), "torch" in sys.modules, "transformers" in sys.modules)"""
+slow = "torch", "transformers", "scipy.linalg", "scipy.special", "scipy.fft", "jinja2", "huggingface_hub.utils"
+print(len(rows), *(name for name in slow if name in sys.modules))"""
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
-    assert result.stdout.split() == ["2", "False", "False"]
+    assert result.stdout.split() == ["2"]

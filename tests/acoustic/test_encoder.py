@@ -7,8 +7,8 @@ from nko_workbench.acoustic.encoders.adapter import Adapter
 from nko_workbench.acoustic.encoders.encoder import Encoder
 from nko_workbench.acoustic.encoders.whisper import log_mel
 from nko_workbench.acoustic.hub import model_files
+from nko_workbench.audio.loudness import levelled
 from nko_workbench.audio.reading import SAMPLE_RATE, read_audio
-from nko_workbench.audio.segments import levelled
 from nko_workbench.errors import UserError
 from nko_workbench.files import packaged
 

@@ -2,12 +2,14 @@ import logging
 
 import numpy as np
 import pytest
+from scipy.special import bdtr
 from sklearn.metrics import roc_auc_score
 
 from nko_workbench.agp.accounting import ConfidenceQuality, evaluate, is_development
 from nko_workbench.agp.calibration.calibration import (
     Calibration,
     Point,
+    binomial_tail,
     certified_point,
     plain_point,
 )
@@ -174,3 +176,10 @@ def test_auc_counts_ties_as_half():
     right = random.random(300) < confidence
     assert ConfidenceQuality.of(confidence, right).auc == pytest.approx(roc_auc_score(right, confidence))
     assert ConfidenceQuality.of([0.9] * 4, [True, True, False, False]).calibration_error == pytest.approx(0.4)
+
+
+@pytest.mark.parametrize(
+    "given", [(0, 0, 0.1), (0, 22, 0.1), (3, 3, 0.5), (7, 90, 0.05), (4900, 50_000, 0.1)]
+)
+def test_the_binomial_tail_is_scipys(given):
+    assert binomial_tail(*given) == pytest.approx(bdtr(*given))

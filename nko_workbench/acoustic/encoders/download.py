@@ -14,21 +14,17 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-from tqdm.auto import tqdm
-
 from nko_workbench.acoustic.config import EncoderConfig
 from nko_workbench.acoustic.hub import asking_the_hub
 from nko_workbench.errors import UserError
 from nko_workbench.files import read_json
 
 import huggingface_hub as hub
-from huggingface_hub import utils
 
 # %% ../../../nbs/acoustic/encoders/download.ipynb #e54b4b57
 _log = logging.getLogger(__name__)
 _WEIGHTS, _INDEX = "model.safetensors", "model.safetensors.index.json"
-_client: Any = utils  # Its names are documented, but not exported for type checkers.
+_client: Any = hub  # Its utils are slow to import, and their names are not exported for type checkers.
 _ATTEMPTS = 3
 _PINNED = {
     "facebook/w2v-bert-2.0": "da985ba0987f70aaeb84a80f2851cfac8c697a7b",
@@ -44,6 +40,9 @@ def encoder_folder(config: EncoderConfig) -> Path:
     """The folder with the encoder's config.json. In the hub's cache, it is named after the commit."""
     if Path(config.name).is_dir():
         return Path(config.name)
+    snapshots = Path(hub.constants.HF_HUB_CACHE, "models--" + config.name.replace("/", "--"), "snapshots")
+    if config.revision and (snapshots / config.revision / "config.json").exists():
+        return snapshots / config.revision  # Asking the hub's client would mean importing it.
     revision = config.revision or _PINNED.get(config.name)
     with asking_the_hub(config.name):
         # A model that names no revision was trained on the main branch, so a whole copy of that serves too.
@@ -60,15 +59,15 @@ class _NoRanges(Exception):
 
 
 def _received(url: str, start: int, end: int) -> Iterator[bytes]:
-    headers = _client.build_hf_headers() | {
+    headers = _client.utils.build_hf_headers() | {
         "Range": f"bytes={start}-{end - 1}",
         "Accept-Encoding": "identity",
     }
     timeout = hub.constants.HF_HUB_DOWNLOAD_TIMEOUT
-    with _client.get_session().stream(
+    with _client.utils.get_session().stream(
         "GET", url, headers=headers, follow_redirects=True, timeout=timeout
     ) as answer:
-        _client.hf_raise_for_status(answer)
+        _client.utils.hf_raise_for_status(answer)
         if not answer.headers.get("Content-Range", "").startswith(f"bytes {start}-{end - 1}/"):
             raise _NoRanges
         for piece in answer.iter_bytes():
@@ -98,6 +97,8 @@ def _excerpt(url: str, reads: Callable[[str], object]) -> tuple[bytes, list[list
 
 # %% ../../../nbs/acoustic/encoders/download.ipynb #4c5bd2b1
 def _fetch(name: str, url: str, reads: Callable[[str], object], path: Path) -> None:
+    from tqdm.auto import tqdm
+
     version = hub.get_hf_file_metadata(url).etag
     header, ranges = _excerpt(url, reads)
     part = path.with_suffix(f".{hashlib.sha256(repr((version, header)).encode()).hexdigest()[:12]}.part")
@@ -121,6 +122,8 @@ def _fetch(name: str, url: str, reads: Callable[[str], object], path: Path) -> N
 
 
 def _needed_part(config: EncoderConfig, folder: Path, file: str, reads: Callable[[str], object]) -> Path:
+    from filelock import FileLock
+
     name, commit = config.name, folder.name
     kept_in = f"{commit}-{max(config.layers)}-layers"
     place = hub.cached_assets_path("nko-workbench", name, kept_in, assets_dir=hub.constants.HF_ASSETS_CACHE)
@@ -135,7 +138,7 @@ def _needed_part(config: EncoderConfig, folder: Path, file: str, reads: Callable
                     _fetch(name, hub.hf_hub_url(name, file, revision=commit), reads, path)
             except _NoRanges:
                 return Path(hub.hf_hub_download(name, file, revision=commit))
-            except (_client.httpx.TransportError, ConnectionError):
+            except (_client.utils.httpx.TransportError, ConnectionError):
                 if not attempts_left:
                     raise
     return path

@@ -30,10 +30,11 @@ class Family(ABC):
     width: int
     depth: int  # layers in the whole checkpoint
     bins: int
+    heads: int  # of attention
     prefix: ClassVar[str]  # what a checkpoint with a task's head puts before the encoder's tensors
     stem: ClassVar[tuple[str, ...]]  # the modules below the first layer
     tuned: ClassVar[tuple[str, ...]]  # the linear layers that a new adapter changes
-    spiky: ClassVar[tuple[str, ...]]  # linear layers whose input is huge in a few frames
+    spiky: ClassVar[tuple[str, ...]]  # layers that follow an activation, whose input is huge in a few frames
 
     def __init__(self, sizes: dict[str, Any], layers: int) -> None:
         self.sizes, self.layers = sizes, layers

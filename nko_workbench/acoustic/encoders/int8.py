@@ -8,6 +8,7 @@ __all__ = ["export_int8"]
 # %% ../../../nbs/acoustic/encoders/int8.ipynb #1cba324a
 import warnings
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,20 +17,39 @@ from torch import Tensor, nn
 
 from nko_workbench.acoustic.encoders.network import Network
 
-
 # %% ../../../nbs/acoustic/encoders/int8.ipynb #0fae9ed7
+_ZERO = 24  # The level that stands for zero, where each frame has a step of its own.
+_LOWEST = 0.28  # Neither GELU nor swish goes further below zero.
+
+
+def _constant(graph: Any, value: object, dtype: torch.dtype | None = None) -> Any:
+    return graph.op("Constant", value_t=torch.tensor(value, dtype=dtype))
+
+
 class _Int8Product(torch.autograd.Function):
     """A product with a rounded matrix, which is exported as the operators that ONNX Runtime fuses."""
 
     @staticmethod
-    def forward(context: Any, hidden: Tensor, levels: Tensor, steps: Tensor) -> Tensor:
-        return hidden @ (levels * steps)
+    def forward(
+        context: Any, hidden: Tensor, levels: Tensor, steps: Tensor, by_frame: Tensor | None
+    ) -> Tensor:
+        return (hidden if by_frame is None else hidden / by_frame[:, None]) @ (levels * steps)
 
     @staticmethod
-    def symbolic(graph: Any, hidden: Any, levels: Any, steps: Any) -> Any:
-        rounded, step, zero = graph.op("DynamicQuantizeLinear", hidden, outputs=3)
-        product = graph.op("Cast", graph.op("MatMulInteger", rounded, levels, zero), to_i=1)
-        return graph.op("Mul", product, graph.op("Mul", step, steps))
+    def symbolic(graph: Any, hidden: Any, levels: Any, steps: Any, by_frame: Any) -> Any:
+        if by_frame is None:
+            rounded, step, zero = graph.op("DynamicQuantizeLinear", hidden, outputs=3)
+            product = graph.op("Cast", graph.op("MatMulInteger", rounded, levels, zero), to_i=1)
+            return graph.op("Mul", product, graph.op("Mul", step, steps))
+        zero = _constant(graph, _ZERO, torch.uint8)
+        zeros = graph.op("Expand", zero, graph.op("Shape", by_frame))
+        rounded = graph.op("QuantizeLinear", hidden, by_frame, zeros, axis_i=1)
+        given = rounded, levels, _constant(graph, 1.0), steps, zero
+        return graph.op("com.microsoft::MatMulIntegerToFloat", *given).setType(_frames_like(hidden))
+
+
+def _frames_like(tensor: Any) -> Any:
+    return tensor.type().with_sizes([None] * 3)
 
 
 class _Int8Linear(nn.Module):
@@ -43,25 +63,56 @@ class _Int8Linear(nn.Module):
     def forward(self, hidden: Tensor) -> Any:
         multiply: Any = _Int8Product.apply
         if self.by_frame:
-            scale = hidden.amax(-1, keepdim=True).clamp(min=0.2)  # GELU and swish barely go below zero.
-            product = multiply(hidden / scale, self.levels, self.steps) * scale
+            scale = (hidden.amax(-1).flatten() / (255 - _ZERO)).clamp(min=_LOWEST / _ZERO)
+            product = multiply(hidden, self.levels, self.steps, scale) * scale[:, None]
         else:
-            product = multiply(hidden, self.levels, self.steps)
+            product = multiply(hidden, self.levels, self.steps, None)
         return product if self.bias is None else product + self.bias
+
+
+class _Int8Convolution(_Int8Linear):
+    """Whisper's second convolution, as a product with each three frames side by side."""
+
+    def forward(self, hidden: Tensor) -> Any:
+        padded = nn.functional.pad(hidden.transpose(1, 2), (0, 0, 1, 1))
+        threes = torch.cat([padded[:, :-2:2], padded[:, 1:-1:2], padded[:, 2::2]], -1)
+        return super().forward(threes).transpose(1, 2)
+
+
+def _fused_attention(heads: int, graph: Any, *arguments: Any) -> Any:
+    """One operator in the place of torch's several. Without a bias, it never holds all the scores at once."""
+    query, key, value, bias, _dropout, _causal, scale, *_ = arguments
+
+    def turned(tensor: Any) -> Any:
+        return graph.op("Transpose", tensor, perm_i=[0, 2, 1, 3])
+
+    given = [graph.op("Reshape", turned(each), _constant(graph, [0, 0, -1])) for each in (query, key, value)]
+    if not bias.node().mustBeNone():
+        nothing = graph.op("prim::Constant").setType(torch.OptionalType.ofTensor())
+        given += [nothing, nothing, bias]
+    options = {} if scale.node().mustBeNone() else {"scale_f": float(scale.node().t("value"))}
+    attended = graph.op("com.microsoft::MultiHeadAttention", *given, num_heads_i=heads, **options)
+    by_head = _constant(graph, [0, 0, heads, -1])
+    return turned(graph.op("Reshape", attended.setType(_frames_like(query)), by_head))
 
 
 def export_int8(network: Network, tensors: Iterable[tuple[str, Tensor]], path: Path) -> None:
     """Write a network that has no weights yet as an ONNX file, with these `tensors` and 8-bit layers."""
     for name, tensor in tensors:
         parent, _, leaf = name.rpartition(".")
-        module = network.get_submodule(parent)
+        module, spiky = network.get_submodule(parent), parent.endswith(network.family.spiky)
         if leaf == "weight" and isinstance(module, nn.Linear) and ".layers." in name:
-            network.set_submodule(
-                parent, _Int8Linear(tensor, module.bias, parent.endswith(network.family.spiky))
-            )
+            network.set_submodule(parent, _Int8Linear(tensor, module.bias, spiky))
+        elif leaf == "weight" and isinstance(module, nn.Conv1d) and spiky:
+            network.set_submodule(parent, _Int8Convolution(tensor.mT.flatten(1), module.bias, spiky))
         else:
             network.put(name, tensor)
     inputs: dict[str, Any] = {"input_names": ["mel"], "dynamic_axes": {"mel": {1: "time"}}}
-    with warnings.catch_warnings(action="ignore"), torch.no_grad():
-        example = torch.zeros(1, 20, network.family.bins)
-        torch.onnx.export(network, (example,), str(path), opset_version=20, dynamo=False, **inputs)
+    attention = "aten::scaled_dot_product_attention"
+    torch.onnx.register_custom_op_symbolic(attention, partial(_fused_attention, network.family.heads), 20)
+    try:
+        with warnings.catch_warnings(action="ignore"), torch.no_grad():
+            example = torch.zeros(1, 20, network.family.bins)
+            torch.onnx.export(network, (example,), str(path), opset_version=20, dynamo=False, **inputs)
+    finally:
+        torch.onnx.unregister_custom_op_symbolic(attention, 20)

@@ -72,4 +72,4 @@ class Network(nn.Module):
             for number, hidden in enumerate(self.family.outputs(self, mel, real), 1)
             if number in self.chosen
         ]
-        return torch.stack(outputs).mean(0)
+        return sum(outputs[1:], outputs[0]) / len(outputs)

@@ -11,10 +11,10 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import fft, sparse
 
 from nko_workbench.acoustic.encoders.family import HOP, WINDOW, Family, Features
 from nko_workbench.audio.reading import SAMPLE_RATE, Samples
+from nko_workbench.audio.spectra import Filters, power
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -24,12 +24,11 @@ _FFT = 512
 
 
 @cache
-def _kaldi_filters(bins: int) -> sparse.csr_array:
+def _kaldi_filters(bins: int) -> Filters:
     """Triangles of equal height on Kaldi's mel scale, from 20 Hz."""
-    mels = np.log1p(fft.rfftfreq(_FFT, 1 / SAMPLE_RATE) / 700)
+    mels = np.log1p(np.fft.rfftfreq(_FFT, 1 / SAMPLE_RATE) / 700)
     edges = np.linspace(np.log1p(20 / 700), mels[-1], bins + 2)
-    corners = np.lib.stride_tricks.sliding_window_view(edges, 3)
-    return sparse.csr_array(np.array([np.interp(mels, at, [0, 1, 0]) for at in corners]))
+    return Filters(mels, edges, equal_area=False)
 
 
 def filter_bank(samples: Samples, bins: int) -> Features:
@@ -37,32 +36,36 @@ def filter_bank(samples: Samples, bins: int) -> Features:
     frames = np.lib.stride_tricks.sliding_window_view(samples.astype(np.float64) * 2**15, WINDOW)[::HOP]
     frames = frames - frames.mean(1, keepdims=True)
     frames[:, 1:] -= 0.97 * frames[:, :-1]  # The first sample is left, since the window is zero there.
-    power = np.abs(fft.rfft(frames * np.hanning(WINDOW) ** 0.85, _FFT)) ** 2
-    level = np.log(np.maximum(_kaldi_filters(bins) @ power.T, np.finfo(np.float32).eps)).T
+    spectra = power(frames * np.hanning(WINDOW) ** 0.85, _FFT)
+    level = np.log(np.maximum(_kaldi_filters(bins)(spectra), np.finfo(np.float32).eps)).T
     return np.asarray((level - level.mean(0)) / np.sqrt(level.var(0, ddof=1) + 1e-7), np.float32)
 
 
 # %% ../../../nbs/acoustic/encoders/w2v_bert.ipynb #7910929b
 def _attended(attention: Any, hidden: "Tensor", distances: "Tensor", real: "Tensor | None") -> Any:
+    from torch.nn.functional import scaled_dot_product_attention
+
     query, key, value = (
         project(hidden).view(*hidden.shape[:2], -1, attention.head_size).transpose(1, 2)
         for project in (attention.linear_q, attention.linear_k, attention.linear_v)
     )
-    query = query * attention.scaling
-    scores = query @ key.transpose(2, 3)
-    scores = scores + (query @ attention.distance_embedding.weight.T).gather(3, distances.expand_as(scores))
+    bias = (query @ (attention.distance_embedding.weight.T * attention.scaling)).gather(3, distances)
     if real is not None:
-        scores = scores.masked_fill(~real[:, None, None], -np.inf)
-    return attention.linear_out((scores.softmax(-1) @ value).transpose(1, 2).flatten(2))
+        bias = bias.masked_fill(~real[:, None, None], -np.inf)
+    attended = scaled_dot_product_attention(query, key, value, bias)
+    return attention.linear_out(attended.transpose(1, 2).flatten(2))
 
 
 def _convolved(block: Any, hidden: "Tensor") -> Any:
     """It looks only backwards, so the padding after a clip cannot reach it."""
     from torch.nn import functional
 
-    hidden = functional.glu(block.pointwise_conv1(block.layer_norm(hidden))).transpose(1, 2)
-    hidden = block.depthwise_conv(functional.pad(hidden, (block.depthwise_conv.kernel_size[0] - 1, 0)))
-    return block.pointwise_conv2(block.activation(block.depthwise_layer_norm(hidden.transpose(1, 2))))
+    weight = block.depthwise_conv.weight
+    line = functional.glu(block.pointwise_conv1(block.layer_norm(hidden)))[:, None].permute(0, 3, 1, 2)
+    line = functional.pad(line, (block.depthwise_conv.kernel_size[0] - 1, 0))
+    line = functional.conv2d(line, weight[:, None], groups=block.depthwise_conv.groups)
+    hidden = line.permute(0, 2, 3, 1).flatten(1, 2)
+    return block.pointwise_conv2(block.activation(block.depthwise_layer_norm(hidden)))
 
 
 class W2vBert(Family):
@@ -77,6 +80,7 @@ class W2vBert(Family):
         super().__init__(sizes, layers)
         self.width, self.depth = sizes["hidden_size"], sizes["num_hidden_layers"]
         self.bins = sizes["feature_projection_input_dim"] // 2
+        self.heads = sizes["num_attention_heads"]
         self._reach = sizes["left_max_position_embeddings"], sizes["right_max_position_embeddings"]
 
     def spectrogram(self, samples: Samples) -> Features:
@@ -109,6 +113,7 @@ class W2vBert(Family):
         real = None if real is None else real[:, ::2]
         steps, (back, ahead) = torch.arange(hidden.shape[1], device=mel.device), self._reach
         distances = (steps[None] - steps[:, None]).clamp(-back, ahead) + back
+        distances = distances.expand(hidden.shape[0], self.heads, -1, -1)
         for layer in network.encoder.layers:
             hidden = hidden + layer.ffn1(layer.ffn1_layer_norm(hidden)) * 0.5
             hidden = hidden + _attended(layer.self_attn, layer.self_attn_layer_norm(hidden), distances, real)

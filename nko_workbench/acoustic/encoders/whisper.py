@@ -11,10 +11,10 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import fft, sparse
 
 from nko_workbench.acoustic.encoders.family import HOP, WINDOW, Family, Features
 from nko_workbench.audio.reading import SAMPLE_RATE, Samples
+from nko_workbench.audio.spectra import Filters, power
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -22,24 +22,20 @@ if TYPE_CHECKING:
 
 # %% ../../../nbs/acoustic/encoders/whisper.ipynb #61df8f5c
 @cache
-def _mel_filters(bins: int) -> sparse.csr_array:
+def _mel_filters(bins: int) -> Filters:
     """Triangles of equal area on Slaney's scale, which is linear to 1 kHz (15 mel) and logarithmic above."""
     step = np.log(6.4) / 27
     mels = np.linspace(0, 15 + np.log(SAMPLE_RATE / 2 / 1000) / step, bins + 2)
     edges = np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp(step * (mels - 15)))
-    hertz = fft.rfftfreq(WINDOW, 1 / SAMPLE_RATE)
-    corners = np.lib.stride_tricks.sliding_window_view(edges, 3)
-    return sparse.csr_array(
-        np.array([np.interp(hertz, at, [0, 2 / (at[2] - at[0]), 0]) for at in corners], np.float32)
-    )
+    return Filters(np.fft.rfftfreq(WINDOW, 1 / SAMPLE_RATE), edges, equal_area=True)
 
 
 def log_mel(samples: Samples, bins: int) -> Features:
     """Whisper's log-mel input, (bins, time), without the slow import of its own extractor."""
     padded = np.pad(samples, WINDOW // 2, "reflect")
     frames = np.lib.stride_tricks.sliding_window_view(padded, WINDOW)[::HOP][:-1]
-    power = np.abs(fft.rfft(frames * np.hanning(WINDOW + 1)[:-1].astype(np.float32))) ** 2
-    level = np.log10(np.maximum(_mel_filters(bins) @ power.T, 1e-10))
+    spectra = power(frames * np.hanning(WINDOW + 1)[:-1].astype(np.float32))
+    level = np.log10(np.maximum(_mel_filters(bins)(spectra), 1e-10))
     return np.ascontiguousarray((np.maximum(level, level.max() - 8) + 4) / 4, np.float32)
 
 
@@ -50,11 +46,12 @@ class Whisper(Family):
     prefix = "model."
     stem = ("encoder.conv", "encoder.embed_positions.")
     tuned = ("fc1", "fc2", "k_proj", "out_proj", "q_proj", "v_proj")
-    spiky = ("fc2",)
+    spiky = ("conv2", "fc2")
 
     def __init__(self, sizes: dict[str, Any], layers: int) -> None:
         super().__init__(sizes, layers)
         self.width, self.depth, self.bins = sizes["d_model"], sizes["encoder_layers"], sizes["num_mel_bins"]
+        self.heads = sizes["encoder_attention_heads"]
 
     def spectrogram(self, samples: Samples) -> Features:
         """The log-mel frames, (time, bins)."""

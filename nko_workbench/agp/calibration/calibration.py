@@ -9,6 +9,7 @@ __all__ = [
     "CALIBRATION_FORMAT",
     "DEFAULT_RISK",
     "Point",
+    "binomial_tail",
     "rows_needed",
     "certified_point",
     "plain_point",
@@ -24,8 +25,8 @@ from pathlib import Path
 from statistics import NormalDist
 from typing import Self
 
+import numpy as np
 from pydantic import Field, ValidationError
-from scipy.special import bdtr
 
 from nko_workbench.agp.gate import Gate, Logistic
 from nko_workbench.agp.row import Record, StoredPosteriors, Unit, first_problem
@@ -58,6 +59,13 @@ class Point(Record):
     """Character errors removed, net."""
 
 
+def binomial_tail(failures: int, trials: int, rate: float) -> float:
+    """The chance of this many failures or fewer. SciPy's would add a sixth to the start of every run."""
+    counts = np.arange(min(failures, trials))
+    steps = np.log((trials - counts) / (counts + 1) * rate / (1 - rate))
+    return float(np.exp(np.r_[0, steps].cumsum() + trials * math.log1p(-rate)).sum())
+
+
 def rows_needed(budget: float) -> int:
     """The fewest edited rows that can certify a budget, and then only if none is a regression."""
     return math.ceil(math.log(_LEVEL) / math.log1p(-budget))
@@ -69,7 +77,7 @@ def certified_point(curve: Sequence[Point], budget: float, margin: float = 1.0) 
     for multiple in _WALKS:
         for point in (point for point in curve if point.rows >= multiple * rows_needed(budget)):
             counts = (point.regressions, point.edits), (point.regressed_rows, point.rows)
-            if max(bdtr(*count, budget) for count in counts) > _LEVEL:
+            if max(binomial_tail(*count, budget) for count in counts) > _LEVEL:
                 break
             if all(failures <= margin * budget * trials for failures, trials in counts):
                 passed.append(point)
@@ -82,7 +90,7 @@ def _likely_keeps(point: Point, budget: float, sureness: float) -> bool:
     for failures, trials in (point.regressions, point.edits), (point.regressed_rows, point.rows):
         seen, expected = failures + _TRUST, risk * trials + _TRUST
         likely = risk * (seen + NormalDist().inv_cdf(sureness) * math.sqrt(seen)) / expected
-        if likely > budget or (failures and bdtr(failures - 1, trials, budget) > CONFIDENCE):
+        if likely > budget or (failures and binomial_tail(failures - 1, trials, budget) > CONFIDENCE):
             return False
     return True
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nko_workbench.audio.fingerprint import likeness
-from nko_workbench.audio.texture import Floats
+from nko_workbench.audio.spectra import Floats
 from nko_workbench.audio.voice import PRINT_SIZE
 from nko_workbench.corpus.store.table import RowTable
 
