@@ -8,7 +8,7 @@ __all__ = ["is_speech_label", "may_be_speech", "speech_tiers", "segments_of"]
 # %% ../../nbs/annotations/choosing.ipynb #02a7a013
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
@@ -28,6 +28,7 @@ def _any_of(words: str) -> re.Pattern[str]:
 _SPEECH = _any_of(
     "tx|txt|te?xte?|transcri\\w*|ortho\\w*|utterances?|enonces?|phrases?|sentences?|speech|parole|segments?|ipus?"
     "|written|latin|n'?ko|bam|bm|bambara|bamanankan|maninka|malinke|dyu|dioula|jula|manding|default|tier|silences"
+    "|spch|utt|labels?|annotations?"
 )
 _NOT_SPEECH = _any_of(
     "ft\\w?|fr|fra|fre|french|francais|eng?|english|anglais|transl\\w*|trad\\w*|gl[os]?|gls|gloss?es?|gloss|g[ef]|ps|pos|rx"
@@ -71,6 +72,13 @@ def _in_nko(tier: Tier) -> bool:
     return 2 * sum(has_nko(each.text) for each in typed) > len(typed)
 
 
+def _has_own_times(tier: Tier, tiers: Sequence[Tier]) -> bool:
+    """Whether it mostly lies where no other tier has anything, as with an interviewer who speaks French."""
+    others = [each for other in tiers if _family(other, tiers)[-1] is not tier for each in _typed(other)]
+    timeline, own = Timeline(sorted(others)), _typed(tier)
+    return not tier.parent and 2 * sum(timeline.partner(each) is not None for each in own) < len(own)
+
+
 def may_be_speech(tier: Tier, tiers: Sequence[Tier]) -> bool:
     """False if its name or its text shows that one of a file's tiers holds something else."""
     texts = [each.text for each in _typed(tier)]
@@ -80,8 +88,10 @@ def may_be_speech(tier: Tier, tiers: Sequence[Tier]) -> bool:
     described = _role(tier) if _SPEECH.search(_role(tier)) else f"{_role(tier)} {_plain(tier.kind)}"
     if numbered or _NOT_SPEECH.search(described.replace("note ", "")):
         return False
+    if len(tiers) == 1 or _SPEECH.search(_role(tier)):
+        return True
     coded = bool(texts) and max(map(len, texts)) == 1
-    return len(tiers) == 1 or not (translated or coded) or bool(_SPEECH.search(_role(tier)))
+    return not coded and (not translated or _has_own_times(tier, tiers))
 
 
 def _family(tier: Tier, tiers: Sequence[Tier]) -> list[Tier]:
@@ -135,7 +145,9 @@ def speech_tiers(tiers: Sequence[Tier], path: Path) -> list[Tier]:
     used = [tier for tier in tiers if tier.intervals]
     whole = [tier for tier in used if not any(each.divides for each in _family(tier, tiers))]
     likely = [tier for tier in whole if may_be_speech(tier, used)]
-    likely = _preferred(likely, lambda tier: not _WORDS.search(_role(tier)))
+    phrases = [tier for tier in likely if not _WORDS.search(_role(tier))]
+    if phrases != likely:  # Words count only where nothing else is typed.
+        likely = phrases if any(map(_typed, phrases)) else _preferred(likely, _typed)
     for one, other in combinations(list(likely), 2):
         if one in likely and other in likely and _same_speech(one, other, tiers):
             pair = _preferred([one, other], _typed)
@@ -163,25 +175,46 @@ def _with_nko(latin: list[Segment], nko: list[Segment]) -> list[Segment]:
     return sorted(latin + alone, key=lambda segment: segment.start)
 
 
+def _blanks(chosen: Sequence[Tier], tiers: Sequence[Tier]) -> Iterator[Segment]:
+    speakers = [_speaker(tier, tiers) for tier in chosen]
+    for tier, speaker in zip(chosen, speakers, strict=True):
+        blanks = [each for each in tier.intervals if not each.text.strip()]
+        starts, ends = {each.start for each in blanks}, {each.end for each in blanks}
+        for start, end, _ in blanks:
+            is_theirs = len(set(speakers)) == 1 or start in ends or end in starts
+            yield Segment(start, end, speaker=speaker * is_theirs, gap=True)
+
+
+def _outside(blanks: Sequence[Segment], taken: list[Segment]) -> Iterator[Segment]:
+    """What is left of the blanks, each moment once."""
+    taken, reached = sorted(taken, key=lambda each: each.start), 0
+    timeline = Timeline(taken)
+    for blank in blanks:
+        reached = max(reached, blank.start)
+        for each in (
+            *(taken[at] for at in sorted(timeline.overlapping(blank))),
+            Segment(blank.end, blank.end),
+        ):
+            if each.start - reached >= _SHORTEST_GAP:
+                yield Segment(reached, each.start, gap=True)
+            reached = max(reached, each.end)
+
+
 def _gaps(chosen: Sequence[Tier], segments: list[Segment], tiers: Sequence[Tier]) -> list[Segment]:
-    blanks = [
-        Segment(each.start, each.end, speaker=_speaker(tier, tiers), gap=True)
-        for tier in chosen
-        for each in tier.intervals
-        if not each.text.strip() and each.end - each.start >= _SHORTEST_GAP
-    ]
+    blanks = [each for each in _blanks(chosen, tiers) if each.end - each.start >= _SHORTEST_GAP]
     blanks.sort(key=lambda blank: blank.start)
     typed, rivals, gaps = Timeline(segments), Timeline(blanks), dict[int, Segment]()
     for place, blank in sorted(enumerate(blanks), key=lambda each: each[1].end - each[1].start):
         shared = sum(shared_time(blank, segments[at]) for at in typed.overlapping(blank))
-        if shared < _SHORTEST_GAP and not any(at in gaps for at in rivals.overlapping(blank)):
+        near = rivals.overlapping(blank)
+        if shared < _SHORTEST_GAP and not any(at in gaps for at in near):
             twins = {
                 blanks[at].speaker
-                for at in rivals.overlapping(blank)
-                if blanks[at].start == blank.start and blanks[at].end == blank.end
+                for at in near
+                if (blanks[at].start, blanks[at].end) == (blank.start, blank.end)
             }
             gaps[place] = blank if len(twins) == 1 else replace(blank, speaker="")
-    return list(gaps.values())
+    return [*gaps.values(), *_outside(blanks, [*segments, *gaps.values()])]
 
 
 def segments_of(chosen: Sequence[Tier], tiers: Sequence[Tier], blanks_are_gaps: bool) -> list[Segment]:

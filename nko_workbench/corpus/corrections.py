@@ -138,7 +138,7 @@ class _Reading:
     def __init__(self, corpus: Corpus, path: Path, rows: Sequence[Row], reviewer: str) -> None:
         self._corpus, self._path, self._reviewer = corpus, path, reviewer
         self._note = f"from {path.name} ({checksum(str(path.resolve()))})"
-        self._earlier = corpus.earlier_texts(row.identity.row_id for row in rows)
+        self._pasts = corpus.pasts(row.identity.row_id for row in rows)
         self._speller = Speller.from_settings(corpus.settings)
         self.decisions: list[tuple[str, Decision]] = []
         self.stale: list[StaleDecision] = []
@@ -158,9 +158,18 @@ class _Reading:
         final = row.final
         known = {final.written, final.latin, final.typed.text if final.typed else ""}
         if not (segment.origin and segment.origin.version):
-            known |= self._earlier.get(row.identity.row_id, set())
+            known |= self._pasts[row.identity.row_id].texts
         sums = set(map(checksum, known))
         return [text for text in (segment.text, segment.in_nko) if text and checksum(text) not in sums]
+
+    def _with_new_bounds(self, row: Row, segment: Segment) -> Segment:
+        if segment.origin and segment.origin.version:
+            return segment
+        whole, past = row_interval(row, ""), self._pasts[row.identity.row_id]
+        starts, ends = ([round(time * 1000) for time in times] for times in (past.starts, past.ends))
+        start = whole.start if _is_among(segment.start, starts) else segment.start
+        end = whole.end if _is_among(segment.end, ends) else segment.end
+        return replace(segment, start=start, end=end) if start < end else segment
 
     def _keep(self, kind: str, row: Row, segment: Segment | None, decision: Decision) -> None:
         if not decision.new_id and self._is_stale(row, segment):
@@ -184,6 +193,7 @@ class _Reading:
     def correct(self, row: Row, segment: Segment) -> None:
         """Take what a segment changes in its row."""
         whole, texts = row_interval(row, ""), self._new_texts(row, segment)
+        segment = self._with_new_bounds(row, segment)
         start, end = segment.start / 1000, segment.end / 1000
         if segment.origin and segment.shown == "" and not segment.text:
             return self.exclude(row, segment)

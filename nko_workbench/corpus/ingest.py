@@ -182,6 +182,12 @@ def _tasks(
         replaced = corpus.recordings(key, replaced_at=clip.path)
         earlier = replaced.pop(key, None)
         recording = _recording_of(clip, key, made_with, earlier)
+        if not earlier and (
+            clip.annotated or not clip.listed
+        ):  # A working copy must not split a file's rows in two.
+            twin = corpus.another_of(recording.file_hash)
+            if twin and twin.is_in_place():
+                recording = replace(recording, source=twin.source, path=twin.path)
         stays = other_models_stay and earlier is not None and first.isdisjoint(earlier.made_with)
         report.by_other_models += stays
         if (

@@ -7,6 +7,7 @@ __all__ = ["with_texts_kept", "across_recordings", "labels_of", "changes_text", 
 
 # %% ../../nbs/corpus/labels.ipynb #fe9e5341
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -17,12 +18,16 @@ from nko_workbench.corpus.store import Recording
 from nko_workbench.evidence.posteriors import NKO_ALPHABET
 from nko_workbench.evidence.spelling import as_spoken
 from nko_workbench.manifests import Clip
-from nko_workbench.manifests.clip import is_speaker_label
 from nko_workbench.script.latin import modernise, tidy
 
 # %% ../../nbs/corpus/labels.ipynb #bc85385e
 _Labels = Mapping[str, Any]
 _TEXTS = ("text", "as_typed", "in_nko")
+_STAND_IN = re.compile(  # Mary and John are the tiers that Praat offers for every new file.
+    r"(?:speaker|spkr?|sp|s|loc|locut(?:eur|rice)|l|participante?|p|tier|voix)[ _-]?\d{1,2}"
+    r"|(?:speaker |locuteur )?[a-z]|interviewe[er]|enqu[eê]t(?:eur|rice|ée?)|invitée?|mary|john",
+    re.IGNORECASE,
+)
 
 
 def _with_exported_spelling(clip: Clip) -> Clip:
@@ -49,7 +54,7 @@ def with_texts_kept(clips: Iterable[Clip], name: str) -> Iterator[Clip]:
 
 def across_recordings(speaker: str, recording: Path) -> str:
     """A speaker's name in a corpus. The Speaker 1 of one interview is not that of the next."""
-    return f"{speaker} ({recording.stem})" if is_speaker_label(speaker) else speaker
+    return f"{speaker} ({recording.stem})" if _STAND_IN.fullmatch(speaker) else speaker
 
 
 def labels_of(clip: Clip, earlier: _Labels) -> dict[str, Any]:

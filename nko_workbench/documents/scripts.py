@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from nko_workbench.annotations.segments import is_annotated, read_annotations
-from nko_workbench.documents.docx import read_paragraphs
+from nko_workbench.documents.docx import read_rows
 from nko_workbench.errors import UserError
 from nko_workbench.files import read_text
 from nko_workbench.script.direction import strip_direction
@@ -28,6 +28,7 @@ _TIME = r"\d{1,2}(?::\d\d){1,2}(?:[.,]\d+)?"
 _MARK = re.compile(
     rf"\s*(?:[\[(]{_TIME}[\])]|{_TIME}(?:\s*[-\u2013]+>?\s*{_TIME})?(?=\s)|\d{{1,4}}[.)](?=\s))"
 )
+_TIMES = re.compile(rf"{_TIME}(?:\s*[-\u2013]+>?\s*{_TIME})?")
 _LABEL = re.compile(
     r"\s*((?:[^\s\d:(\[,;!?\"«]+[ \u00a0]?){1,4}+\d{0,2})\s*(?:\([^()]*\)\s*)?(?::|\t|[\u2013\u2014-] )"
 )
@@ -103,15 +104,35 @@ def _pieces(text: str) -> Iterator[str]:
         )
 
 
+def _word_text(path: Path) -> str:
+    """A script is often a table of times, names and speech. A time or a name stays on the line of the cell after it."""
+    rows = [[text.strip() for text in row if text.strip()] or [""] for row in read_rows(path)]
+    counts = Counter(text for row in rows for text in row[:-1])
+
+    def leads(text: str) -> bool:
+        label = text.removesuffix(":").rstrip()
+        is_name = (counts[text] > 1 or text.isupper()) and label[-1:] != "." and _LABEL.fullmatch(f"{label}:")
+        return bool(is_name or _TIMES.fullmatch(text))
+
+    return "".join(
+        text + ("\t" if place < len(row) and leads(text) else "\n")
+        for row in rows
+        for place, text in enumerate(row, 1)
+    )
+
+
 def _typed_lines(path: Path) -> list[Line]:
     if path.suffix.lower() in (".doc", ".odt", ".pdf", ".rtf", ".pages"):
         raise UserError(f"Save {path} as .docx or as plain text, and give that file.")
-    whole = "\n".join(read_paragraphs(path)) if path.suffix.lower() == ".docx" else read_text(path)
+    whole = _word_text(path) if path.suffix.lower() == ".docx" else read_text(path)
     numbered = list(enumerate(strip_direction(whole).split("\n"), 1))
     refuse_lines(path, garbled_lines(numbered))
     lines, named, counts = [], "", Counter(text.strip() for _, text in numbered)
     for line in (
-        parsed(number, piece) for number, text in numbered for piece in _pieces(text) if _has_words(piece)
+        parsed(number, piece)
+        for number, text in numbered
+        for piece in _pieces(text)
+        if _has_words(piece) and not _TIMES.fullmatch(piece.strip())
     ):
         if line.speaker and not _has_words(line.spoken):  # A name on a line of its own, as in a play.
             named = line.speaker

@@ -32,7 +32,7 @@ from nko_workbench.settings import Settings
 
 # %% ../../nbs/pipeline/aligning.ipynb #518a559e
 _LAST_LETTER_SECONDS = 0.08
-_LEAST_AGREEMENT, _LEAST_AGREEMENT_IF_SHORT, _SHORT_LINE = 0.55, 0.5, 25
+_LEAST_AGREEMENT, _LEAST_AGREEMENT_IF_SHORT, _SHORT_LINE = 0.55, 0.4, 25
 
 
 class Aligner:

@@ -17,7 +17,7 @@ import torch
 
 from nko_workbench.acoustic.config import ModelConfig
 from nko_workbench.acoustic.model import Model, chosen_device
-from nko_workbench.acoustic.recognisers import load_own_model
+from nko_workbench.acoustic.recognisers import load_own_model, load_recogniser
 from nko_workbench.errors import UserError
 from nko_workbench.files import cache_folder, refuse_existing, user_path
 from nko_workbench.manifests import Clip
@@ -27,6 +27,7 @@ from nko_workbench.training.checkpoint import Epoch
 from nko_workbench.training.examples import Example, clip_examples, usable
 from nko_workbench.training.features import FeatureCache
 from nko_workbench.training.labels import ANYTHING
+from nko_workbench.training.long_clips import is_long, pieces_of
 from nko_workbench.training.saving import learned_by, publish
 from nko_workbench.training.trainer import Schedule, Trainer, standardise
 from nko_workbench.training.tuning import Tuner
@@ -70,6 +71,16 @@ def fitted_to(config: ModelConfig, labels: Iterable[str]) -> ModelConfig:
     return config
 
 
+def _cut_to_fit(clips: Sequence[Clip], start: ModelConfig | str, settings: Settings) -> list[Clip]:
+    """The clips, with each long one in pieces if its text can be aligned. For a new head, the starter does that."""
+    if not (long := {place for place, clip in enumerate(clips) if is_long(clip)}):
+        return list(clips)
+    _log.info("Aligning the text of %d long clips, to cut them between words.", len(long))
+    model = load_recogniser(start if isinstance(start, str) else settings.model.name, settings)
+    cut = (pieces_of(clip, model, settings) if place in long else [] for place, clip in enumerate(clips))
+    return [piece for clip, pieces in zip(clips, cut, strict=True) for piece in pieces or [clip]]
+
+
 def _model_and_examples(
     start: ModelConfig | str, clips: Sequence[Clip], settings: Settings
 ) -> tuple[Model, list[Example]]:
@@ -108,6 +119,7 @@ def train(
         torch.cuda.set_device(device)
     accelerator = Accelerator(cpu=device == "cpu")
     settings = settings.override({"model.device": "cpu" if device == "cpu" else accelerator.device})
+    clips, validation, test = (_cut_to_fit(part, start, settings) for part in (clips, validation, test))
     splits = by_split(clips)
     validation, test = validation or splits["validation"], [*test, *splits["test"]]
     with accelerator.main_process_first():

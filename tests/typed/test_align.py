@@ -1,6 +1,8 @@
 import json
 import random
+from dataclasses import replace
 
+import docx
 import numpy as np
 import pytest
 import srt
@@ -11,7 +13,10 @@ from nko_workbench.evidence.alignment import letters_of
 from nko_workbench.evidence.lines import Phrase, moments_of, place_lines
 from nko_workbench.evidence.simulation import simulate
 from nko_workbench.formats.saving import render
+from nko_workbench.manifests import Clip
 from nko_workbench.script.normal import phonemic
+from nko_workbench.training.long_clips import pieces_of
+from nko_workbench.training.teaching.speech import gather
 
 UNSPOKEN = "Faama ye sanu bɛɛ tila jamanadenw cɛ."
 
@@ -86,6 +91,20 @@ def test_a_silent_recording_has_no_spoken_line(workbench, record, tmp_path, capl
     assert list(workbench.align(path, script, fill=True)) == [] and UNSPOKEN in caplog.text
 
 
+def test_the_text_of_a_long_clip_is_learned_in_pieces(workbench, voiced, record, tmp_path, caplog):
+    said = record(path := tmp_path / "long.wav", voiced[:16])
+    texts, model = [each.text for each in said], (workbench.recogniser, workbench.settings)
+    pieces = pieces_of(clip := Clip(path, "long", " ".join(texts), listed=True), *model)
+    for piece in pieces:
+        own = [each for each in said if 0 < (each.start + each.end) / 2000 - piece.offset < piece.duration]
+        assert piece.text == " ".join(each.text for each in own)
+    assert " ".join(piece.text for piece in pieces) == clip.text
+
+    speech = gather([replace(clip, text=" ".join([clip.text, *[UNSPOKEN] * 3]))], *model, 3600)
+    learned = " ".join(example.text for example in speech.written)
+    assert "Faama" not in learned and len(learned) > 0.9 * len(clip.text) and "were not found" in caplog.text
+
+
 def test_a_long_typed_segment_is_one_row_with_its_words_in_place(workbench, voiced, record, tmp_path):
     said = record(tmp_path / "long.wav", voiced[:14])
     text = " ".join(each.text for each in said)
@@ -152,3 +171,15 @@ def test_whole_pages_may_be_skipped_or_unscripted_at_a_third_of_the_letters_wron
     placed = {line: round(first / 4) for line, (first, _) in place_lines(moments_of(pieces), phrases).items()}
     truth = {line: at for at, line in enumerate(spoken) if line is not None}
     assert len(placed.items() ^ truth.items()) <= 4
+
+
+def test_a_script_in_a_word_table_keeps_its_speakers_and_its_translations_apart(tmp_path):
+    said = [("Awa", "I ni ce."), ("MUSA", "Nba, i ni ce."), ("Awa", "Hɛrɛ sira wa ?")]
+    table = (document := docx.Document()).add_table(0, 4)
+    for second, (name, text) in enumerate(said):
+        for cell, content in zip(table.add_row().cells, (f"0:0{second}", name, text, "Merci."), strict=True):
+            cell.text = content
+    document.save(tmp_path / "script.docx")
+    lines = read_script(tmp_path / "script.docx")
+    assert [(line.speaker, line.parts[-1].text) for line in lines[::2]] == said
+    assert [line.text for line in lines[1::2]] == ["Merci."] * 3

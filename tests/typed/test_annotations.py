@@ -88,11 +88,29 @@ def test_praats_blanks_are_gaps_unless_another_speaker_fills_them(sound, mode, c
     grid.add_tier("bell", "TextTier").add_point(1, "ding")
     grid.to_file(sound.with_suffix(".TextGrid"), codec, mode)
     assert [(clip.offset, clip.text, clip.speaker, clip.gap) for clip in expand_inputs([sound])] == [
-        (0, None, "Awa", True),
+        (0, None, None, True),
         (1, '"I ni sɔgɔma !"', "Awa", False),
+        (2.5, None, None, True),
         (3, '"Hɛrɛ sira ?"', "Musa", False),
-        (4, None, "Musa", True),
+        (4, None, None, True),
     ]
+
+
+def test_a_blank_is_a_speakers_only_if_it_was_cut_out_on_their_tier():
+    awa = Tier("Awa", [Interval(0, 1000, "I ni ce"), Interval(1000, 9000, "")])
+    musa = Tier("Musa", [Interval(0, 2000, ""), Interval(2000, 4000, ""), Interval(4000, 9000, "Nba")])
+    found = segments_of([awa, musa], [awa, musa], blanks_are_gaps=True)
+    assert [(each.start, each.speaker) for each in found if each.gap] == [(1000, ""), (2000, "Musa")]
+
+
+def test_someone_who_speaks_french_is_not_taken_for_a_translation(tmp_path):
+    french = "est-ce que vous êtes au marché"
+    tiers = [
+        Tier("Awa", [Interval(1000, 2000, "An bɛ taa sugu la")]),
+        Tier("Claire", [Interval(0, 900, french)]),
+        Tier("Sens", [Interval(1000, 2000, french)]),
+    ]
+    assert [tier.name for tier in speech_tiers(tiers, tmp_path)] == ["Awa", "Claire"]
 
 
 def test_elan_gives_its_speakers_and_empty_segments_and_no_translation(sound, write_elan):
@@ -126,6 +144,8 @@ def test_elan_gives_its_speakers_and_empty_segments_and_no_translation(sound, wr
         ),
         ({"Awa": "i ni ce", "Sens": "je vous remercie pour les fruits"}, ("i ni ce", "", "Awa")),
         ({"N'Ko": NKO, "Bambara": "I ni sɔgɔma"}, ("I ni sɔgɔma", NKO, "")),
+        ({"words": "ce", "checked": "x"}, ("ce", "", "")),
+        ({"labels": "i ni ce"}, ("i ni ce", "", "")),
         ({"first try": "i ni ce", "second try": "i ni se"}, None),
     ],
 )

@@ -15,7 +15,7 @@ from nko_workbench.corpus.datasets import write_dataset
 from nko_workbench.corpus.ingest import add_rows, ingest
 from nko_workbench.corpus.review import edit
 from nko_workbench.corpus.store import Corpus
-from nko_workbench.formats.saving import render, save
+from nko_workbench.formats.saving import save
 from nko_workbench.manifests import expand_inputs
 from nko_workbench.pipeline.tracks import choose_sound
 
@@ -90,6 +90,16 @@ def test_an_old_file_undoes_no_newer_review(corpus, suffix, caplog):
     assert not read_corrections(corpus, path)
     assert [row.final.latin for row in rows_of(corpus)[:2]] == ["ji suma", "so ba"]
     assert caplog.text.count("is not recorded") == 1
+
+
+def test_subtitles_that_are_saved_later_undo_no_move_from_another_file(corpus):
+    first, second, *_ = rows_of(corpus)
+    subtitles, end = exported(corpus, ".srt"), round(first.identity.end + 0.2, 3)
+    read_corrections(
+        corpus, exported(corpus, ".eaf", (time_in(".eaf", first.identity.end), time_in(".eaf", end)))
+    )
+    assert read_corrections(corpus, changed(subtitles, (second.final.written, "Ji suma"))) == {"edited": 1}
+    assert rows_of(corpus)[0].identity.end == end
 
 
 def test_segments_can_be_joined_and_split_in_elan(corpus):
@@ -230,14 +240,15 @@ def test_a_text_that_was_corrected_in_a_data_set_outranks_its_other_columns(corp
     assert [row.final.latin for row in other.rows()] == ["Ji suma"]
 
 
-def test_the_first_speakers_of_two_interviews_are_two_people(corpus, workbench, write_elan, tmp_path):
+@pytest.mark.parametrize("label", ["Speaker 1", "A", "SPEAKER_00", "Enquêteur"])
+def test_the_first_speakers_of_two_interviews_are_two_people(corpus, workbench, write_elan, tmp_path, label):
     for each in corpus.recordings().values():
         sound = Path(shutil.copy(each.path, tmp_path))
-        said = {"Speaker 1": [(1000, 2500, "An bɛ taa.")], "Awa": [(4000, 5000, "Ji suma.")]}
+        said = {label: [(1000, 2500, "An bɛ taa.")], "Awa": [(4000, 5000, "Ji suma.")]}
         write_elan(sound.with_suffix(".eaf"), sound.name, said)
     ingest(corpus, sorted(tmp_path.glob("*.eaf")), lambda: workbench)
     speakers = {row.provenance.speaker for row in corpus.rows() if row.final.typed}
-    assert speakers == {"Speaker 1 (one)", "Speaker 1 (two)", "Awa"}
+    assert speakers == {f"{label} (one)", f"{label} (two)", "Awa"}
 
 
 def test_a_file_beside_a_recording_says_that_it_keeps_the_channels_mixed(two_at_once, tmp_path, caplog):
@@ -252,9 +263,7 @@ def test_a_cue_with_no_words_is_a_row_for_subtitles_alone(corpus, workbench, tmp
     sound = Path(shutil.copy(rows_of(corpus)[0].identity.source, tmp_path))
     sound.with_suffix(".srt").write_text("1\n00:00:00,100 --> 00:00:00,900\n♪ ♪\n", "utf-8")
     ingest(corpus, [sound], lambda: workbench)
-    assert "00:00:00,100 --> 00:00:00,900\n\u2060♪ ♪\n" in "".join(
-        render([row for row in corpus.rows() if row.final.typed], "srt")
-    )
+    assert "00:00:00,100 --> 00:00:00,900\n\u2060♪ ♪\n" in exported(corpus, ".srt").read_text("utf-8")
     assert "♪ ♪" not in [row.final.written for row in corpus.rows("search")]
 
 

@@ -21,7 +21,7 @@ from typing import TYPE_CHECKING, Any
 from nko_workbench.agp.row import Review, Row
 from nko_workbench.corpus.rules import USES, Use
 from nko_workbench.corpus.store import criteria, decisions, recordings, schema, totals
-from nko_workbench.corpus.store.decisions import Decision, Remark, StaleDecision
+from nko_workbench.corpus.store.decisions import Decision, Past, Remark, StaleDecision
 from nko_workbench.corpus.store.recordings import Recording as Recording
 from nko_workbench.corpus.store.recordings import Removed
 from nko_workbench.corpus.store.search_index import candidates
@@ -238,6 +238,12 @@ class Corpus:
             found += recordings.replaced_at(table.db, replaced_at, key) if key and replaced_at else []
         return {one.key: one for one in found}
 
+    def another_of(self, file_hash: str) -> Recording | None:
+        """One of the recordings that are, or are part of, the file with this hash."""
+        with self._reading() as table:
+            found = recordings.recordings_where(table.db, "key > ?1 AND key < ?1 || '!' LIMIT 1", file_hash)
+        return next(iter(found), None)
+
     def _position(self, table: RowTable, row_id: str) -> int:
         if (position := table.position(row_id)) is None:
             raise UserError(Message("corpus.no_row", name=self.path.name, row=repr(row_id)))
@@ -270,10 +276,10 @@ class Corpus:
         with self._reading() as table:
             return decisions.reviews(table, row_id)
 
-    def earlier_texts(self, row_ids: Iterable[str]) -> dict[str, set[str]]:
-        """Every text that each of these rows has had, in both scripts."""
+    def pasts(self, row_ids: Iterable[str]) -> dict[str, Past]:
+        """The texts and bounds that each of these rows has had."""
         with self._reading() as table:
-            return decisions.earlier_texts(table, row_ids)
+            return decisions.pasts(table, row_ids)
 
     def rows_at(self, positions: Sequence[int]) -> Iterator[Row]:
         """A page at a time, so that a slow reader holds no lock against a writer."""

@@ -37,6 +37,7 @@ from nko_workbench.pipeline.segmenting import clip_blocks
 from nko_workbench.settings import Settings
 from nko_workbench.splits import grouped
 from nko_workbench.training.examples import Example, clip_example, name_left_out, usable
+from nko_workbench.training.long_clips import is_long, pieces_of
 from nko_workbench.training.validation import as_transcribed, by_split
 
 # %% ../../../nbs/training/teaching/speech.ipynb #e115cfd1
@@ -227,15 +228,20 @@ def gather(clips: Sequence[Clip], model: Model, settings: Settings, most_seconds
     def has_text(clip: Clip) -> bool:
         return clip.text is not None and _seconds(clip) <= MAX_CLIP_SECONDS
 
+    def with_text(part: Sequence[Clip]) -> list[Clip]:
+        cut = partial(pieces_of, recogniser=model, settings=settings)
+        return [
+            *filter(has_text, part),
+            *chain(*_readable(cut, _sample([*filter(is_long, part)], most_seconds))),
+        ]
+
     def examples(part: Sequence[Clip]) -> list[Example]:
         found = (_example(clip, script, settings) for clip in _sample(part, most_seconds))
         return usable(list(found), model.alphabet)
 
-    written, bare = [*filter(has_text, own)], [clip for clip in own if not has_text(clip)]
-    if long := [clip.id for clip in bare if clip.text]:
-        _log.warning(Message("adaptation.long_clips", count=len(long), first=long[0], most=MAX_CLIP_SECONDS))
+    written, bare = with_text(own), [clip for clip in own if not has_text(clip)]
     name_left_out([clip.id for clip in held], "of the validation and test splits from the lessons")
-    speech.written, speech.tests = examples(written), examples([*filter(has_text, held)])
+    speech.written, speech.tests = examples(written), examples(with_text(held))
     if (spare := most_seconds - seconds_of(speech.written)) <= 0:
         _log.info("Taking a sample of the clips with text. --max-hours sets its size.")
     elif bare:
