@@ -35,7 +35,7 @@ def word_errors(said: Sequence[str], written: Sequence[str]) -> list[tuple[str, 
     return [(word, edits[number], owners[:-1].count(number)) for number, word in enumerate(words)]
 
 
-# %% ../../nbs/experiments/compositional.ipynb #cf61d4be
+# %% ../../nbs/experiments/compositional.ipynb #c3e03f2e
 def by_kind_of_word(study: Study, predictions: pd.DataFrame) -> pd.DataFrame:
     """For each line of the predictions, a line for each kind, with that kind's phonemes and edits alone."""
     split, language = split_of(study), study.profile.speech.language
