@@ -280,6 +280,8 @@ class Provenance(Record):
     spelling_variants: dict[str, tuple[str, ...]] = {}
     normalised_forms: dict[str, str] = {}
     speaker: str | None = None
+    speaker_named: bool = False
+    """A person gave the speaker this name in an annotated file, a script or a corpus, so a transcript shows it."""
     segmented_in: str | None = None
     """The name of the ELAN, Praat or subtitle file in which a person marked the row's bounds and speaker."""
     episode: str | None = None

@@ -60,7 +60,8 @@ class Format:
 def _text(rows: Iterable[Row]) -> Iterator[str]:
     for row in rows:
         translation = "" if row.final.translation is None else f"\t{one_line(row.final.translation)}"
-        speaker = f"{row.provenance.speaker}: " if is_speaker_label(row.provenance.speaker) else ""
+        name = one_line(row.provenance.speaker or "")
+        speaker = f"{name}: " if name and (row.provenance.speaker_named or is_speaker_label(name)) else ""
         yield f"{speaker}{one_line(row.final.written)}{translation}\n"
 
 

@@ -181,7 +181,12 @@ class Aligner:
 def as_in_script(row: Row, line: Line) -> Row:
     """The row with its whole line in that line's own script. The other script, and `text`, have only what is spoken."""
     final, provenance = row.final, row.provenance
+    named = bool(line.speaker) and not (
+        has_nko(line.spoken) and line.speaker in line.text
+    )  # Or its text has it.
     if final.typed and line.text.split() != line.spoken.split():
         whole = {"written" if has_nko(line.spoken) else "latin": " ".join(line.text.split())}
         final = final.replace(typed=final.typed.replace(text=line.text), **whole)
-    return row.replace(final=final, provenance=provenance.replace(metadata={"line": line.number}))
+    return row.replace(
+        final=final, provenance=provenance.replace(metadata={"line": line.number}, speaker_named=named)
+    )

@@ -77,6 +77,7 @@ def row_of(stretch: Stretch, posteriors: Posteriors, recogniser: Recogniser) -> 
     provenance = Provenance(
         audio_hash=stretch.audio_hash,
         speaker=clip.speaker,
+        speaker_named=bool(clip.speaker and clip.annotated),
         segmented_in=clip.typed_in if clip.annotated and clip.kept_whole else None,
         episode=episode,
         language=clip.language,

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from collections import Counter
 from functools import partial
 
 import pytest
@@ -110,6 +111,8 @@ def test_names_and_merges_survive_additions_and_a_new_distance(corpus):
     assert named == {"Awa": 2, "ߡߊߘߎ": 1, "voice-4": 1}
     add_voices(corpus, "a", 7, 3, 2, 1, 0)
     assert speakers(corpus) == {"Awa": 4, "ߡߊߘߎ": 2, "voice-4": 2, "voice-5": 1}
+    shown = [line.rpartition(": ")[0] for line in run("export", corpus.path, "--format", "text").splitlines()]
+    assert Counter(shown) == {"Awa": 4, "ߡߊߘߎ": 2, "": 3}
     assert len(run("export", corpus.path, "--speaker", "Awa").splitlines()) == 4
     Corpus(corpus.path, corpus.settings.override({"corpus.speaker_distance": 0.2})).save_decisions()
     assert speakers(corpus, "--name", "voice-3", "Fanta").items() >= {"Awa": 2, "Fanta": 2, "ߡߊߘߎ": 2}.items()

@@ -8,6 +8,7 @@ import pytest
 import srt
 
 from nko_workbench import UserError, to_nko
+from nko_workbench.agp.row import Row
 from nko_workbench.documents.scripts import parsed, read_script
 from nko_workbench.evidence.alignment import letters_of
 from nko_workbench.evidence.lines import Phrase, moments_of, place_lines
@@ -53,6 +54,8 @@ def test_a_script_that_differs_from_the_sound(radio, nko, tmp_path):
     assert [row["final"]["latin"] for row in rows[:2]] == lines[:2] and rows[4]["final"]["written"] == lines[
         6
     ]
+    shown = "".join(render(map(Row.model_validate, rows), "text")).splitlines()
+    assert [line.rpartition(": ")[0] for line in shown[:3]] == ["AWA", "Musa", ""]
     assert [row["final"]["text"] for row in rows[:2]] == [phonemic(each.text) for each in said[:2]]
     assert [row["deployment"]["training_basis"] for row in rows] == [
         *["alignment"] * 3,

@@ -137,9 +137,11 @@ def pasts(table: RowTable, row_ids: Iterable[str]) -> dict[str, Past]:
     fields = "'$.final.written', '$.final.latin', '$.identity.start', '$.identity.end'"
     query = f"SELECT row_id, json_extract(body, {fields}) FROM events WHERE row_id IN (SELECT value FROM json_each(?))"
     for row_id, values in table.db.execute(query, (json.dumps([*found]),)):
-        past = found[row_id]
-        for own, value in zip((past.texts, *past), json.loads(values), strict=True):
-            own.update([value] * (value is not None))
+        written, latin, start, end = json.loads(values)
+        found[row_id].texts.update(filter(None, (written, latin)))
+        if end is not None:  # Only a machine's event has them.
+            found[row_id].starts.add(start)
+            found[row_id].ends.add(end)
     return found
 
 

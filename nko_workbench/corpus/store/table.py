@@ -55,7 +55,7 @@ class Entry:
 # %% ../../../nbs/corpus/store/table.ipynb #307b80fb
 _CURRENT = """
 SELECT rows.id, rows.row_id, machine.body, review, review.body, recording, source, duplicate_of, reasons, barred,
-    notes, coalesce(name, given_speaker, found_speaker)
+    notes, name, coalesce(given_speaker, found_speaker)
 FROM rows JOIN recordings ON key = recording JOIN events machine ON machine.id = rows.machine
 LEFT JOIN events review ON review.id = rows.review LEFT JOIN names ON label = coalesce(given_speaker, found_speaker)"""
 
@@ -84,13 +84,16 @@ class RowTable:
         return [self._assemble(found[position]) for position in positions if position in found]
 
     def _assemble(self, stored: Sequence[Any]) -> Row:
-        row_id, machine, event, decided, recording, source, original, reasons, barred, notes, speaker = stored
+        row_id, machine, event, decided, recording, source, original, reasons, barred, notes, name, label = (
+            stored
+        )
         row, person = Row.model_validate_json(machine), json.loads(decided or "{}")
         final = Final.model_validate(person["final"]) if person.get("final") else row.final
         state = digest(row.identity.start, row.identity.end, event)
         mixed = has_several_voices(row, self.criteria.checks.settings)
         provenance = row.provenance.replace(
-            speaker=None if mixed and not row.provenance.segmented_in else speaker,
+            speaker=None if mixed and not row.provenance.segmented_in else name or label,
+            speaker_named=name is not None or row.provenance.speaker_named,
             review=Review.model_validate(person["review"]) if person.get("review") else None,
             notes=tuple(map(Note.model_validate, json.loads(notes or "[]"))),
             version=f"v{digest(recording)}-{state}-{digest(final.written, final.latin)}",
