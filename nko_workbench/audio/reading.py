@@ -47,6 +47,7 @@ from nko_workbench.messages import Message
 SAMPLE_RATE = 16_000
 _BLOCK_SECONDS = 30
 _LOWEST_RATE = 4000
+_WAV_PACKET_BYTES = "32768"  # Each packet costs a few calls in Python, and by default they are tiny.
 Samples = NDArray[np.float32]
 _log = logging.getLogger(__name__)
 
@@ -222,7 +223,7 @@ def open_media(path: Path) -> Iterator[InputContainer]:
     if (size := path.stat().st_size) == 0:
         raise UserError(Message("audio.empty", path=path))
     with path.open("rb") as file:
-        head, options = file.read(8), {"protocol_whitelist": "none"}
+        head, options = file.read(8), {"protocol_whitelist": "none", "max_size": _WAV_PACKET_BYTES}
         file.seek(0)
         # A recorder whose battery dies leaves more sound in a WAV file than its header says.
         if head.startswith(b"RIFF") and int.from_bytes(head[4:], "little") + 10_000 < size:

@@ -19,6 +19,7 @@ from safetensors.torch import load, save
 from torch import Tensor, nn
 from torch.nn import functional
 
+from nko_workbench.acoustic.batches import has_bfloat16, padded
 from nko_workbench.acoustic.encoders.adapter import Adapter, AdapterConfig
 from nko_workbench.acoustic.encoders.encoder import Encoder
 from nko_workbench.acoustic.head import Head
@@ -31,9 +32,7 @@ from nko_workbench.training.trainer import (
     Learner,
     Schedule,
     Trainer,
-    has_bfloat16,
     of_a_common_length,
-    padded,
 )
 
 

@@ -14,9 +14,9 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
 
+from nko_workbench.audio.detector import speech_probabilities
 from nko_workbench.audio.loudness import FRAME_SECONDS
 from nko_workbench.audio.reading import excerpts, recording_seconds
-from nko_workbench.audio.segments import speech_probabilities
 from nko_workbench.errors import UserError
 from nko_workbench.manifests import Clip
 from nko_workbench.messages import Message

@@ -17,6 +17,7 @@ def test_the_exported_head_gives_what_torch_gives(workbench, samples):
 
 
 def test_after_the_first_run_a_cpu_needs_neither_torch_nor_transformers(workbench):
+    workbench.transcribe(packaged("assets/example.opus"))
     program = f"""
 import sys
 from nko_workbench import Workbench

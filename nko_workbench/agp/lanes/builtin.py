@@ -34,10 +34,13 @@ _CAUTIONS = (1.0, 6.0)
 
 
 def _steps_towards(text: str, guides: Iterable[str]) -> Iterator[str]:
-    for guide in guides:
-        for kind, here, there in edit_steps(text, guide):
-            letter = "" if kind == "delete" else guide[there]
-            yield text[:here] + letter + text[here + (kind != "insert") :]
+    """Each text that is one edit nearer to a guide. Guides share most of their edits, so each is made once."""
+    edits = dict.fromkeys(
+        (here, "" if kind == "delete" else guide[there], here + (kind != "insert"))
+        for guide in guides
+        for kind, here, there in edit_steps(text, guide)
+    )
+    return (text[:start] + letter + text[stop:] for start, letter, stop in edits)
 
 
 class NBest(Lane):
