@@ -201,6 +201,10 @@ def reading_faults(notebook: Path) -> Iterator[str]:
     if any("image/svg+xml" in output.get("data", ()) for output in outputs):
         yield f"{name} has an SVG chart, which JupyterLab hides until it is run. `scripts/nb.py run` stores a PNG."
     prose = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown")
+    if re.search(r"Chapter \d+ of", prose) and not any(
+        "image/png" in each.get("data", ()) for each in outputs
+    ):
+        yield f"{name} is a chapter with no stored picture. Run `scripts/nb.py run {name}`."
     for target in re.findall(r"\]\(([^)#:\s]+)(?:#[^)]*)?\)", re.sub(r"`[^`]*`", "", prose)):
         if not (notebook.parent / unquote(target)).exists():
             yield f"{name} links to {target}, which does not exist. `scripts/nb.py link` renews its last cell."

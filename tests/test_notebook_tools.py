@@ -65,6 +65,12 @@ def test_the_check_fails_on_a_dead_link_and_on_a_notebook_with_no_output(clone):
     notebook.write_text(json.dumps(content))
     assert nb(clone, "check").returncode == 0
 
+    content["cells"].append(
+        {"cell_type": "markdown", "id": "a", "metadata": {}, "source": ["Chapter 2 of it."]}
+    )
+    notebook.write_text(json.dumps(content))
+    assert "splits.ipynb is a chapter with no stored picture" in nb(clone, "check").stderr
+
     for cell in content["cells"]:
         cell.get("outputs", []).clear()
     notebook.write_text(json.dumps(content))
