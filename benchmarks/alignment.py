@@ -82,7 +82,7 @@ def main(data, model=None):
     for name in ("african/swahili_radio", "manding/bambara_words"):
         clips = read_manifest(Path(data, name, "manifest.jsonl"))
         for degraded in (False, True):
-            sound, lines = joined(clips, jingle, degraded, np.random.default_rng(1))
+            sound, lines = joined(clips, jingle, degraded, np.random.default_rng(2))
             result = measure(workbench, sound, lines, timed=degraded and "radio" in name)
             print(f"| `{Path(name).name}` | {'degraded' if degraded else 'clean'} | {result} |", flush=True)
 

@@ -54,9 +54,12 @@ class _Costs(NamedTuple):
 
     unscripted: float = 0.4  # For each letter that is heard and not matched.
     unspoken: float = 0.17  # For each letter of a line that is left out.
-    leaving_script: float = 1.5
+    leaving_script: float = 1.0
     leaving_line_out: float = 0.3
     no_pause: float = 1.5  # Between a line and unscripted speech.
+    run_on: float = (
+        0.6  # Between two lines, so that one that is not spoken takes no syllable from its neighbour.
+    )
     pause_in_word: float = 5.0  # For each second beyond a letter's length.
     pause_in_line: float = 1.0
     longest_pause: float = 3.0
@@ -173,7 +176,8 @@ def _best_lines(
                 left[line, 0] += cost[blank] * prices.unscripted
                 if line < count:
                     _step_line(text, line, band, paths, moment, cost, blank, pause, prices)
-        abrupt = prices.no_pause * max(1 - pauses[moment + 1] / prices.short_pause_seconds, 0)
+        haste = max(1 - pauses[moment + 1] / prices.short_pause_seconds, 0)
+        abrupt, run_on = prices.no_pause * haste, prices.run_on * haste
         for line in range(first, last + 1):
             if kept[line, 0] + prices.leaving_script + abrupt < left[line, 0]:
                 left[line] = (kept[line, 0] + prices.leaving_script + abrupt, kept[line, 1])
@@ -181,9 +185,9 @@ def _best_lines(
                 break
             start, stop = text.starts[line], min(text.starts[line + 1], band[1])
             if start >= band[0]:
-                returning = left[line, 0] + abrupt < kept[line, 0]
+                returning = left[line, 0] + abrupt < kept[line, 0] + run_on
                 way = left[line] if returning else kept[line]
-                paths[start] = (way[0] + abrupt * returning, moment + 1.0, way[1])
+                paths[start] = (way[0] + (abrupt if returning else run_on), moment + 1.0, way[1])
             _pass_over(text, max(start + 1, band[0]), stop, paths, prices)
             if line < last:
                 for ways in (kept, left):
