@@ -10,6 +10,7 @@ import hashlib
 import logging
 from collections.abc import Callable, Container, Generator, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from nko_workbench.acoustic.recognisers import load_recogniser
 from nko_workbench.agp.analyser import Analysis
@@ -19,7 +20,6 @@ from nko_workbench.audio.reading import check_readable
 from nko_workbench.corpus.checks import UseChecks
 from nko_workbench.errors import UserError
 from nko_workbench.files import user_path
-from nko_workbench.journal import Journal
 from nko_workbench.manifests import Clip, expand_inputs
 from nko_workbench.messages import Message
 from nko_workbench.parallel import ordered_map
@@ -36,6 +36,9 @@ from nko_workbench.transcript import Rows
 from nko_workbench.translation import Translator
 from nko_workbench.views.omissions import Omissions
 from nko_workbench.views.words import clock, one_line
+
+if TYPE_CHECKING:
+    from nko_workbench.journal import Journal
 
 # %% ../nbs/workbench.ipynb #ad226e27
 Input = Path | str | Clip
@@ -97,7 +100,7 @@ class Workbench:
         self,
         *inputs: Input | Iterable[Input],
         on_error: Callable[[UserError], None] | None = None,
-        journal: Journal | None = None,
+        journal: "Journal | None" = None,
         speakers: Speakers | None = None,
     ) -> Generator[Row, None, None]:
         """Rows as they finish. A file that cannot be read raises an error, or is passed to `on_error`.
@@ -129,7 +132,7 @@ class Workbench:
         text: Path | str,
         fill: bool = False,
         tiers: Sequence[str] = (),
-        journal: Journal | None = None,
+        journal: "Journal | None" = None,
     ) -> Generator[Row, None, None]:
         """A row for each line of the file `text` that is spoken in the recording. A warning names each other line.
 
@@ -157,7 +160,7 @@ class Workbench:
             )
             yield as_in_script(row, line) if line else row
 
-    def _heard(self, clip: Clip, journal: Journal | None) -> Iterator[tuple[Stretch, Row]]:
+    def _heard(self, clip: Clip, journal: "Journal | None") -> Iterator[tuple[Stretch, Row]]:
         stretches = segment([clip], self.settings, find_phrases=phrase_finder(self.recogniser))
         for stretch, recognition in self._recognise(stretches, journal or (), _HEARD):
             key = self._key(stretch, _HEARD)

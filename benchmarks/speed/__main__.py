@@ -20,13 +20,17 @@ from nko_workbench.experiments.harness.record import hardware
 
 PARTS = {
     "transcription": "Transcription",
+    "aligning": "Aligning a script",
     "text": "Text",
+    "documents": "Converting a document",
     "scoring": "Scoring",
     "rows": "Saved rows",
     "training": "Training",
+    "adapting": "Adapting without text",
     "corpus": "Building a corpus",
     "search": "A large corpus",
     "long": "A long recording",
+    "long_accurate": "A long recording with `accurate`",
 }
 
 

@@ -15,10 +15,14 @@ from nko_workbench.views.language import language
 from nko_workbench.views.rows import row_html
 
 
+def client_of(workbench: Workbench, folder: Path) -> tuple[Service, TestClient]:
+    service = Service(workbench, Corpus(folder / "demo.db", create=True))
+    return service, TestClient(create_app(service, Login(None)), "http://localhost")
+
+
 def uploader(workbench: Workbench, folder: Path) -> Callable[[Path], list[str]]:
     """From a recording's upload to the HTML of its last row."""
-    service = Service(workbench, Corpus(folder / "demo.db", create=True))
-    client = TestClient(create_app(service, Login(None)), "http://localhost")
+    service, client = client_of(workbench, folder)
 
     def upload(path: Path) -> list[str]:
         token = client.post("/recordings", content=path.read_bytes()).raise_for_status().json()

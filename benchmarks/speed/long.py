@@ -9,21 +9,21 @@ from speech import english, length, recording
 FACTOR = 18
 
 
-def measure(bench: Bench) -> Iterator[str]:
+def measure(bench: Bench, model: str = "starter", megabytes: int = 700) -> Iterator[str]:
     def transcribe(seconds: int) -> tuple[float, int]:
         path = recording(bench.folder, english(bench.data), seconds)
-        return timed(run, NKO, "transcribe", path, "-o", path.with_suffix(".eaf"))
+        return timed(run, NKO, "transcribe", path, "--model", model, "-o", path.with_suffix(".eaf"))
 
     transcribe(5)  # A first run may convert the encoder and compile AGP's search.
     seconds = bench.size(600, least=10)
     (short, short_peak), (long, peak) = transcribe(seconds), transcribe(seconds * FACTOR)
-    work = f"{length(seconds * FACTOR)}, `nko transcribe -o x.eaf`"
+    work = f"{length(seconds * FACTOR)}, `nko transcribe -o x.eaf`, `{model}`"
     yield growth(work, long, short, FACTOR)
     yield line(
         "Its peak memory",
         f"{peak / 1e6:.0f} MB",
         f"1/{FACTOR} of it: {short_peak / 1e6:.0f} MB",
         f"{peak / short_peak:.2f}× the memory",
-        "1.25× or less, and under 2 GB",
-        peak <= 1.25 * short_peak and peak < 2e9,
+        f"{megabytes:,} MB or less",
+        peak <= megabytes * 1e6,
     )

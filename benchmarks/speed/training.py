@@ -24,7 +24,7 @@ from huggingface_hub.constants import HF_HUB_CACHE
 
 def use_empty_cache(folder: Path) -> None:
     """Cached features would hide the cost. The downloaded and converted Whisper is kept."""
-    kept = [cache_folder(name) for name in ("downloads", "encoders")]
+    kept = [cache_folder(name).resolve() for name in ("downloads", "encoders")]
     os.environ.update(XDG_CACHE_HOME=str(folder), HF_HUB_CACHE=HF_HUB_CACHE)
     for each in kept:
         cache_folder("features").with_name(each.name).symlink_to(each)

@@ -23,7 +23,7 @@ from nko_workbench.acoustic.encoders.w2v_bert import W2vBert
 from nko_workbench.acoustic.encoders.whisper import Whisper
 from nko_workbench.audio.loudness import levelled
 from nko_workbench.audio.reading import SAMPLE_RATE, Samples
-from nko_workbench.compiled.networks import CachedNetwork
+from nko_workbench.compiled.networks import WEIGHTS_SUFFIX, CachedNetwork
 from nko_workbench.errors import UserError
 from nko_workbench.files import read_json
 
@@ -117,7 +117,12 @@ class Encoder:
         from nko_workbench.acoustic.encoders.network import Network
 
         network = Network(self.family, self.config.layers)
-        export_int8(network, network.stored(files, self.adapter), path)
+        export_int8(
+            network,
+            network.stored(files, self.adapter),
+            path,
+            path.with_name(self._network_id + WEIGHTS_SUFFIX),
+        )
 
     def _int8_network(self) -> Callable[[Features], Features]:
         network = CachedNetwork(self._network_id, self._convert)

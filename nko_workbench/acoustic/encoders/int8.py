@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import onnx
 import torch
 from torch import Tensor, nn
 
@@ -33,6 +34,9 @@ class _Int8Product(torch.autograd.Function):
     def forward(
         context: Any, hidden: Tensor, levels: Tensor, steps: Tensor, by_frame: Tensor | None
     ) -> Tensor:
+        # In an export only the shape counts, and the tracer would keep each matrix in 32 bits.
+        if torch.onnx.is_in_onnx_export():
+            return hidden[..., :1] * steps
         return (hidden if by_frame is None else hidden / by_frame[:, None]) @ (levels * steps)
 
     @staticmethod
@@ -96,8 +100,30 @@ def _fused_attention(heads: int, graph: Any, *arguments: Any) -> Any:
     return turned(graph.op("Reshape", attended.setType(_frames_like(query)), by_head))
 
 
-def export_int8(network: Network, tensors: Iterable[tuple[str, Tensor]], path: Path) -> None:
-    """Write a network that has no weights yet as an ONNX file, with these `tensors` and 8-bit layers."""
+def _attach_weights(network: Network, path: Path, weights: Path) -> None:
+    """In a file of their own they are written with no copy, and later mapped and not parsed."""
+    model, tensors = onnx.load(path), network.state_dict()
+    with weights.open("wb") as file:
+        for given in model.graph.input[1:]:
+            array = tensors[given.name].numpy()
+            place = {"location": weights.name, "offset": file.tell(), "length": array.nbytes}
+            model.graph.initializer.add(
+                name=given.name,
+                dims=array.shape,
+                data_type=onnx.helper.np_dtype_to_tensor_dtype(array.dtype),
+                data_location=onnx.TensorProto.EXTERNAL,
+                external_data=[{"key": key, "value": str(value)} for key, value in place.items()],
+            )
+            file.write(array.tobytes() + bytes(-array.nbytes % 64))
+    del model.graph.input[1:]
+    onnx.save(model, path)
+
+
+def export_int8(network: Network, tensors: Iterable[tuple[str, Tensor]], path: Path, weights: Path) -> None:
+    """Write a network that has no weights yet for ONNX Runtime, with these `tensors` and 8-bit layers.
+
+    The file `weights` must lie beside `path`.
+    """
     for name, tensor in tensors:
         parent, _, leaf = name.rpartition(".")
         module, spiky = network.get_submodule(parent), parent.endswith(network.family.spiky)
@@ -108,6 +134,7 @@ def export_int8(network: Network, tensors: Iterable[tuple[str, Tensor]], path: P
         else:
             network.put(name, tensor)
     inputs: dict[str, Any] = {"input_names": ["mel"], "dynamic_axes": {"mel": {1: "time"}}}
+    inputs |= {"export_params": False, "do_constant_folding": False}
     attention = "aten::scaled_dot_product_attention"
     torch.onnx.register_custom_op_symbolic(attention, partial(_fused_attention, network.family.heads), 20)
     try:
@@ -116,3 +143,4 @@ def export_int8(network: Network, tensors: Iterable[tuple[str, Tensor]], path: P
             torch.onnx.export(network, (example,), str(path), opset_version=20, dynamo=False, **inputs)
     finally:
         torch.onnx.unregister_custom_op_symbolic(attention, 20)
+    _attach_weights(network, path, weights)
