@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from nko_workbench import UserError, files
 from nko_workbench.agp.accounting import evaluate
 from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, read_audio
-from nko_workbench.corpus.sheets import read_sheet
+from nko_workbench.corpus.review.sheets import read_sheet
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.formats.predictions import read_any
 from nko_workbench.formats.saving import FORMATS, render

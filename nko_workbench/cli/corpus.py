@@ -228,20 +228,20 @@ def review(
     for row in map(corpus.row, dict.fromkeys(change.row_id for change in changes)):
         _print_row(row, row.identity.start, row.deployment.stage)
     if read and is_annotated(read):
-        from nko_workbench.corpus.corrections import read_corrections
+        from nko_workbench.corpus.review.corrections import read_corrections
 
         counts = read_corrections(corpus, read, reviewer, tier or ())
         kinds = ("edited", "moved", "added", "excluded")
         _log.info("Edited %d, moved %d, added %d, excluded %d.", *(counts[kind] for kind in kinds))
     elif read:
-        from nko_workbench.corpus.sheets import read_sheet
+        from nko_workbench.corpus.review.sheets import read_sheet
 
         counts = read_sheet(corpus, read, reviewer)
         kinds = ("accept", "edit", "exclude", "note")
         _log.info("Accepted %d, edited %d, excluded %d, noted %d.", *(counts[kind] for kind in kinds))
     listed = partial(decided if done else queue, corpus, limit)
     if sheet:
-        from nko_workbench.corpus.sheets import write_sheet
+        from nko_workbench.corpus.review.sheets import write_sheet
 
         write_sheet(corpus, rows := listed(), sheet)
         _log.info("Wrote %d rows. When the sheet comes back: nko corpus review DB --read SHEET", len(rows))

@@ -13,7 +13,7 @@ from itertools import count
 from pathlib import Path
 
 from nko_workbench.agp.row import Row
-from nko_workbench.corpus.examination import Transcriber, with_consensus
+from nko_workbench.corpus.ingest.examination import Transcriber, with_consensus
 from nko_workbench.corpus.models import (
     ModelUse,
     has_unnamed_model,

@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nko_workbench.corpus.datasets import file_stem, write_dataset
-from nko_workbench.corpus.labels import with_texts_kept
+from nko_workbench.corpus.datasets.splits import SPLITS, Item, assign_splits
+from nko_workbench.corpus.ingest.labels import with_texts_kept
 from nko_workbench.corpus.learning import clips_of
 from nko_workbench.corpus.review import edit, exclude
-from nko_workbench.corpus.splits import SPLITS, Item, assign_splits
 from nko_workbench.corpus.store import Recording
 from nko_workbench.errors import UserError
 from nko_workbench.evidence.posteriors import NKO_ALPHABET

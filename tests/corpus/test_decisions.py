@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from corpus_kit import make_row, put
 
-from nko_workbench.corpus.boundaries import inserted, moved
 from nko_workbench.corpus.review import (
     accept,
     add_note,
@@ -16,6 +15,7 @@ from nko_workbench.corpus.review import (
     queue,
     reopen,
 )
+from nko_workbench.corpus.review.boundaries import inserted, moved
 from nko_workbench.corpus.store.decisions import StaleDecision
 from nko_workbench.errors import UserError
 from nko_workbench.formats.table import csv_table

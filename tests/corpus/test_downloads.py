@@ -6,8 +6,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from corpus_kit import Parrot
 
-from nko_workbench.corpus.downloads import download
 from nko_workbench.corpus.ingest import ingest
+from nko_workbench.corpus.ingest.downloads import download
 
 
 class Redirecting(SimpleHTTPRequestHandler):

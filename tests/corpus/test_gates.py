@@ -4,7 +4,7 @@ from corpus_kit import make_row
 from nko_workbench.agp.hooks import hookimpl
 from nko_workbench.agp.row import Deployment, Review, Scene
 from nko_workbench.corpus.checks import UseChecks
-from nko_workbench.corpus.examination import with_consensus
+from nko_workbench.corpus.ingest.examination import with_consensus
 from nko_workbench.corpus.rules import USES, DeploymentGate
 from nko_workbench.errors import UserError
 from nko_workbench.settings import Settings

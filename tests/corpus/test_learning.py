@@ -7,8 +7,8 @@ import pytest
 
 from nko_workbench import Workbench
 from nko_workbench.corpus import learning
-from nko_workbench.corpus.examination import Examiner
 from nko_workbench.corpus.ingest import ingest
+from nko_workbench.corpus.ingest.examination import Examiner
 from nko_workbench.corpus.models import history, model_in_use, settings_for
 from nko_workbench.corpus.review import edit, exclude
 from nko_workbench.corpus.store import Corpus

@@ -11,8 +11,8 @@ from PIL import Image, ImageDraw
 from nko_workbench.agp.row import Scene
 from nko_workbench.audio.reading import as_frame, file_hash
 from nko_workbench.corpus.curation import merge_speakers
-from nko_workbench.corpus.examination import entry_for
 from nko_workbench.corpus.hooks import hookimpl
+from nko_workbench.corpus.ingest.examination import entry_for
 from nko_workbench.corpus.scenes import SceneReader
 from nko_workbench.corpus.scenes.captions import has_caption
 from nko_workbench.corpus.scenes.cast import read_cast

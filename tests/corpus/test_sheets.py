@@ -5,7 +5,7 @@ from corpus_kit import make_row, put
 
 from nko_workbench.audio.reading import read_audio
 from nko_workbench.corpus.review import edit, exclude
-from nko_workbench.corpus.sheets import read_sheet, write_sheet
+from nko_workbench.corpus.review.sheets import read_sheet, write_sheet
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.errors import UserError
 

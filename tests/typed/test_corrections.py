@@ -10,10 +10,10 @@ import pytest
 from pympi import Elan
 
 from nko_workbench import UserError
-from nko_workbench.corpus.corrections import read_corrections
 from nko_workbench.corpus.datasets import write_dataset
 from nko_workbench.corpus.ingest import add_rows, ingest
 from nko_workbench.corpus.review import edit
+from nko_workbench.corpus.review.corrections import read_corrections
 from nko_workbench.corpus.store import Corpus
 from nko_workbench.formats.saving import save
 from nko_workbench.manifests import expand_inputs
