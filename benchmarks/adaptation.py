@@ -1,12 +1,13 @@
 """What `nko adapt` gains on one real voice, with its text and without, and how honest its confidence stays.
 
-python benchmarks/adaptation.py DATA [MODEL [CASE...]]
+python benchmarks/adaptation.py DATA [--model MODEL] [--seeds 0 1] [--cases CASE...] [--tune-encoder]
 """
 
-import sys
+import argparse
 import tempfile
 import time
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 
@@ -38,17 +39,18 @@ def described(rows):
     )
 
 
-def main(data, model="starter", *cases):
+def main(data, model, seeds, cases, tune_encoder):
     parent, words = Workbench(model), read_manifest(Path(data) / "manding/bambara_words/manifest.jsonl")
     before = list(parent.transcribe(words))
-    for case in cases or CASES:
+    for seed, case in product(seeds, cases):
         taught, with_text, tested = CASES[case]
         clips = [clip if with_text else replace(clip, text=None) for clip in words[taught]]
-        print(f"{case}\n  before: {described(before[tested])}", flush=True)
+        print(f"{case}, seed {seed}\n  before: {described(before[tested])}", flush=True)
         with tempfile.TemporaryDirectory() as folder:
+            settings = parent.settings.override({"training.seed": seed})
             start = time.process_time()
             try:
-                summary = adapt(clips, Path(folder) / "adapted", parent.settings).summary
+                summary = adapt(clips, Path(folder) / "adapted", settings, tune_encoder=tune_encoder).summary
             except UserError as refusal:
                 print(f"  {refusal}")
                 continue
@@ -57,4 +59,10 @@ def main(data, model="starter", *cases):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data")
+    parser.add_argument("--model", default="starter")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0])
+    parser.add_argument("--cases", choices=CASES, nargs="+", default=CASES)
+    parser.add_argument("--tune-encoder", action="store_true")
+    main(**vars(parser.parse_args()))

@@ -24,10 +24,17 @@ from nko_workbench.settings import Settings
 from nko_workbench.splits import deal, shuffled
 from nko_workbench.training.examples import Example
 from nko_workbench.training.saving import learned_by, publish
-from nko_workbench.training.teaching.safeguards import no_surer, refuse_collapse, refuse_forgetting, rows_of
+from nko_workbench.training.teaching.safeguards import (
+    no_surer,
+    refuse_collapse,
+    refuse_forgetting,
+    reined_in,
+    rows_of,
+)
 from nko_workbench.training.teaching.screening import screen
 from nko_workbench.training.teaching.speech import Speech, gather, seconds_of
-from nko_workbench.training.teaching.teacher import COPIES, MOST_ROUNDS, Teacher
+from nko_workbench.training.teaching.teacher import COPIES, MOST_ROUNDS, Teacher, trusted_share
+from nko_workbench.training.teaching.tuned_lessons import Course, is_worth_tuning, with_its_adapter
 from nko_workbench.training.validation import Prediction, scorable
 
 # %% ../../nbs/training/adaptation.ipynb #74bfdb09
@@ -117,23 +124,46 @@ def _tests(examples: Sequence[Example], learned: set[str]) -> list[Example]:
     return shuffled([each for each in examples if each.fingerprint not in learned], seed=0)[:_MOST_TESTS]
 
 
+def _has_a_rule(teacher: Teacher, full: Sequence[Prediction], tempered: Sequence[Prediction]) -> bool:
+    """The tempered model is the safer one, unless the text has a rule of its own, such as a spelling, to teach."""
+    bold, careful = (teacher.judge.verdict(each).cer for each in (full, tempered))
+    saved = (careful - bold) * sum(len(example.label) for example, _ in full)
+    return bold < _CLEARLY_FEWER * careful and saved >= _LETTERS_BEYOND_LUCK
+
+
+def _tuned_on_text(
+    teacher: Teacher, start: Model, folds: list[list[Example]], stage: Callable[[str], None]
+) -> tuple[Model, list[Prediction]] | None:
+    """None where tuning was not asked for and shows no gain."""
+    learned, share = learned_by(teacher.model), trusted_share([*chain(*folds)])
+    *first, last = sorted(folds, key=lambda fold: len(_tests(fold, learned)))
+    stage(Message("adaptation.tuning"))
+    course, tests = Course(teacher, start, [*chain(*first)], last), _tests(last, learned)
+    teacher.cache.fill(tests)
+    before, full = ([*teacher.predict(each, tests)] for each in (teacher.model, course.trial))
+    tested = [*teacher.predict(with_its_adapter(start, course.trial, share, int8=False), tests)]
+    if _has_a_rule(teacher, full, tested):
+        share, tested = 1.0, full
+    if not teacher.tune_encoder and teacher.judge.verdict(tested).cer >= teacher.judge.verdict(before).cer:
+        return None
+    stage(Message("adaptation.teaching"))
+    return with_its_adapter(start, course.finish(), share, teacher.settings.model.int8), tested
+
+
 def _from_text(
     teacher: Teacher, start: Model, folds: list[list[Example]], stage: Callable[[str], None]
 ) -> tuple[Model, list[Prediction]]:
-    """The tempered model is the safer one, unless the text has a rule of its own, such as a spelling, to teach."""
     lessons, learned, written = teacher.lessons(*folds), learned_by(teacher.model), [*chain(*folds)]
     full, tempered = list[Prediction](), list[Prediction]()
     for number, fold in enumerate(folds):
         stage(Message("adaptation.trying", part=number + 1, parts=_FOLDS))
         if tests := _tests(fold, learned):
-            trial = teacher.taught(start, lessons[:number] + lessons[number + 1 :], trial=True)
+            trial = teacher.taught(start, lessons[:number] + lessons[number + 1 :])
             full += teacher.predict(trial, tests)
             tempered += teacher.predict(teacher.tempered(start, trial, written), tests)
     stage(Message("adaptation.teaching"))
     pupil = teacher.taught(start, lessons)
-    bold, careful = (teacher.judge.verdict(each).cer for each in (full, tempered))
-    saved = (careful - bold) * sum(len(example.label) for example, _ in full)
-    if bold < _CLEARLY_FEWER * careful and saved >= _LETTERS_BEYOND_LUCK:
+    if _has_a_rule(teacher, full, tempered):
         return pupil, full
     return teacher.tempered(start, pupil, written), tempered
 
@@ -142,15 +172,20 @@ def _learn(teacher: Teacher, speech: Speech, progress: Progress) -> tuple[Model,
     """The new model, and its predictions for clips with text that it had not learned from."""
     pupil, learned, tested = teacher.model, learned_by(teacher.model), list[Prediction]()
     rounds, folds = MOST_ROUNDS if speech.unwritten else 0, _folds(speech.written) if speech.written else []
-    shares = (0.2 + 0.7 * step / (rounds + _FOLDS + 1 if folds else rounds) for step in count())
+    shares = (min(0.2 + 0.7 * step / (rounds + (_FOLDS + 1) * bool(folds)), 0.9) for step in count())
+
+    def stage(name: str) -> None:
+        progress(name, next(shares))
 
     def on_round(number: int) -> None:
-        progress(Message("adaptation.teaching_itself", round=number, rounds=rounds), next(shares))
+        stage(Message("adaptation.teaching_itself", round=number, rounds=rounds))
 
     if rounds:
-        pupil = teacher.self_taught(speech.unwritten, on_round=on_round)
+        pupil = reined_in(teacher, teacher.self_taught(speech.unwritten, on_round=on_round))
     if folds:
-        pupil, tested = _from_text(teacher, pupil, folds, lambda stage: progress(stage, next(shares)))
+        tuning = teacher.tune_encoder or is_worth_tuning(pupil, speech.written)
+        tuned = _tuned_on_text(teacher, pupil, folds, stage) if tuning else None
+        pupil, tested = tuned or _from_text(teacher, pupil, folds, stage)
     return pupil, [*tested, *teacher.predict(pupil, _tests(speech.tests, learned))]
 
 

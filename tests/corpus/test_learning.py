@@ -27,6 +27,7 @@ def words(corpus, shared_data, workbench, tmp_path, monkeypatch):
     """The corpus has a folder of fifty words, which learning goes through once."""
     monkeypatch.setattr(teacher, "_ROUND", replace(teacher._ROUND, epochs=2))
     monkeypatch.setattr(teacher, "MOST_ROUNDS", 1)
+    monkeypatch.setattr(teacher, "_is_a_word_list", lambda read: False)
     (folder := tmp_path / "words").mkdir()
     for clip in read_manifest(shared_data / "manding/bambara_words/manifest.jsonl")[:50]:
         shutil.copy(clip.path, folder)

@@ -13,7 +13,7 @@ from nko_workbench.manifests import read_manifest
 from nko_workbench.settings import Settings
 from nko_workbench.training import adaptation
 from nko_workbench.training.self_training import SpeakerLearner
-from nko_workbench.training.teaching import teacher
+from nko_workbench.training.teaching import teacher, tuned_lessons
 from nko_workbench.training.trainer import Schedule
 from nko_workbench.views.language import language
 
@@ -72,16 +72,31 @@ def test_test_time_training_moves_two_blocks_of_a_copy_and_resets(workbench):
     torch.testing.assert_close(model.head.state_dict(), stored, rtol=0, atol=0)
 
 
+def test_enough_text_tunes_the_encoder_unasked_but_only_for_a_gain(spoken, tmp_path, settings, monkeypatch):
+    monkeypatch.setattr(tuned_lessons, "has_bfloat16", lambda device: True)
+    monkeypatch.setattr(tuned_lessons, "_FEWEST_SECONDS", 5)
+    monkeypatch.setattr(tuned_lessons, "_MOST_PASSES", 2)
+    monkeypatch.setattr(tuned_lessons, "_SCHEDULE", Schedule(1, learning_rate=0.1, batch_seconds=4))
+    monkeypatch.setattr(teacher, "_WITH_TEXT", Schedule(5, learning_rate=5e-4, batch_seconds=4))
+    clips, stages = (
+        [replace(clip, text=clip.text.replace("bɛ", "bi")) for clip in read_manifest(spoken)[:25]],
+        [],
+    )
+    adaptation.adapt(clips, tmp_path / "mine", settings, progress=lambda stage, _: stages.append(stage.code))
+    assert stages.index("adaptation.tuning") < stages.index("adaptation.trying")
+    assert len({file_hash(tmp_path / name / "adapter_model.safetensors") for name in ("mine", "base")}) == 1
+
+
 def test_the_encoder_can_be_tuned_and_a_cluster_can_encode(spoken, tmp_path, settings, monkeypatch):
-    monkeypatch.setattr(teacher, "_WITH_TEXT", Schedule(2, learning_rate=1e-3, batch_seconds=4))
-    monkeypatch.setattr(teacher, "_MOST_VERSIONS", 0)
+    monkeypatch.setattr(tuned_lessons, "_SCHEDULE", Schedule(1, learning_rate=1e-3, batch_seconds=4))
+    monkeypatch.setattr(tuned_lessons, "_MOST_PASSES", 4)
     clips = [replace(clip, text=clip.text.replace("bɛ", "bi")) for clip in read_manifest(spoken)[25:]]
     settings = settings.override({"model.int8": False})
     options = {"processes": False, "protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
         address = cluster.scheduler_address
         result = adaptation.adapt(clips, tmp_path / "mine", settings, scheduler=address, tune_encoder=True)
-        assert cluster.scheduler.n_tasks >= len(clips)
+        assert cluster.scheduler.n_tasks >= result.held_out_clips > 0
     assert result.cer_after < result.cer_before
     tuned, base = (file_hash(tmp_path / name / "adapter_model.safetensors") for name in ("mine", "base"))
     assert tuned != base

@@ -10,13 +10,16 @@ import pytest
 
 from nko_workbench import Workbench
 from nko_workbench.acoustic.encoders.encoder import Encoder
+from nko_workbench.acoustic.recognisers import load_own_model
 from nko_workbench.audio.augmentation import hiss, mixed
 from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, read_audio
 from nko_workbench.errors import UserError
 from nko_workbench.manifests import Clip, expand_inputs, read_manifest
+from nko_workbench.script.spoken import spell_numbers
 from nko_workbench.settings import Settings
 from nko_workbench.training import adaptation
-from nko_workbench.training.teaching import safeguards, speech, teacher
+from nko_workbench.training.examples import Example
+from nko_workbench.training.teaching import safeguards, screening, speech, teacher
 from nko_workbench.training.trainer import Trainer
 
 SETTINGS = Settings.load()
@@ -31,7 +34,9 @@ def recording(path, sounds):
 @pytest.fixture(autouse=True)
 def short_rounds(monkeypatch):
     monkeypatch.setattr(teacher, "_ROUND", replace(teacher._ROUND, epochs=2))
+    monkeypatch.setattr(teacher, "_WORD_ROUND", replace(teacher._WORD_ROUND, epochs=2))
     monkeypatch.setattr(teacher, "MOST_ROUNDS", 2)
+    monkeypatch.setattr(teacher, "_WORD_ROUNDS", 2)
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +71,7 @@ def test_a_stopped_run_resumes_and_gives_a_model_that_claims_nothing(radio, tmp_
     assert "of music" in result.summary and "labelled itself" in card
     adapted = Workbench(tmp_path / "mine")
     own, parents = adapted.governor.gate, workbench.governor.gate
-    assert own.regression == parents.regression and 0 < own.threshold < parents.threshold
+    assert own == parents
     before, after = (each.transcribe(radio) for each in (workbench, adapted))
     assert "labelled itself" in after[0].provenance.learned_from and before[0].provenance.learned_from is None
     assert "was trained from" in after[0].provenance.calibration
@@ -81,6 +86,7 @@ def test_a_stopped_run_resumes_and_gives_a_model_that_claims_nothing(radio, tmp_
 
 
 def test_a_model_that_has_collapsed_or_forgotten_is_not_saved(radio, tmp_path, monkeypatch):
+    monkeypatch.setattr(teacher, "_is_a_word_list", lambda read: False)
     monkeypatch.setattr(teacher, "MOST_ROUNDS", 1)
     monkeypatch.setattr(teacher, "_ROUND", replace(teacher._ROUND, epochs=1, learning_rate=0.05))
     with pytest.raises(UserError, match="has forgotten"):
@@ -113,6 +119,30 @@ def test_one_sentence_repeated_teaches_nothing(shared_data, tmp_path):
     takes = [mixed(sentence, hiss(len(sentence), chance), 20, chance) for _ in range(9)]
     with pytest.raises(UserError, match="same words repeated"):
         adaptation.adapt(recording(tmp_path / "loop.wav", takes), tmp_path / "mine", SETTINGS)
+
+
+def repeated(texts):
+    return len(screening.repeats({Example(text, "", np.empty, text, 3.0): text for text in texts}))
+
+
+def test_dates_and_years_are_no_loop_but_an_advertisement_among_them_is():
+    years = [spell_numbers(f"san {year}") for year in range(1950, 2025, 2)]
+    dates = [spell_numbers(f"marisi kalo tile {1 + day % 31} san {1985 + day}") for day in range(40)]
+    advertisement = "muso ye ji di den ma ka sɔrɔ ka taa sugu la"
+    takes = [advertisement[:at] + advertisement[at + 1 :] for at in range(30)]
+    assert repeated(years + dates) == repeated(dates) == 0
+    assert 27 <= repeated(dates + takes) <= 30
+
+
+def test_a_pupil_that_forgets_a_little_too_much_is_drawn_back(monkeypatch):
+    own = teacher.Teacher(load_own_model("starter", SETTINGS), SETTINGS)
+    pupil = teacher.part_of_the_way(own.model, own.model, 1)
+    pupil.head.output.bias.data[:: len(pupil.alphabet.symbols)] += 3
+    monkeypatch.setattr(safeguards, "_MOST_FORGOTTEN", 0.95 * safeguards._forgotten(own, pupil))
+    with pytest.raises(UserError, match="has forgotten"):
+        safeguards.refuse_forgetting(own, pupil)
+    safeguards.refuse_forgetting(own, nearer := safeguards.reined_in(own, pupil))
+    assert safeguards._forgotten(own, nearer) > 0
 
 
 def test_a_persons_text_and_a_test_split_keep_their_sound_from_the_machine(radio, workbench, tmp_path):

@@ -7,6 +7,8 @@ __all__ = ["Verdict", "Judge", "confidences", "with_mean_confidence", "with_chec
 
 # %% ../../../nbs/training/teaching/judge.ipynb #c98412dd
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,18 +16,23 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from nko_workbench.acoustic.model import Model
+from nko_workbench.agp.analyser import Analyser
 from nko_workbench.agp.calibration.calibration import Calibration
 from nko_workbench.agp.governor import Governor
 from nko_workbench.agp.hypothesis import recognised_row
 from nko_workbench.agp.row import Identity, Provenance, Row
 from nko_workbench.evidence.posteriors import Posteriors
 from nko_workbench.pipeline.decoding import Decoder
+from nko_workbench.prior.glossary import Glossary
+from nko_workbench.prior.prior import Prior
 from nko_workbench.scoring import edit_distance, matched
 from nko_workbench.settings import Settings
 from nko_workbench.training.validation import Prediction, cer_of_texts
 
-
 # %% ../../../nbs/training/teaching/judge.ipynb #029634e0
+_READINGS = 30
+
+
 class Verdict(NamedTuple):
     """Final texts against their references."""
 
@@ -68,6 +75,18 @@ class Judge:
         analysis = self.governor.analyse(self._heard(posteriors))
         readings = (chunk.n_best[0].text for chunk in (analysis.chunks if analysis else ()))
         return " ".join(filter(None, readings))
+
+    @cached_property
+    def _of_word_lists(self) -> Analyser:
+        own = self.governor.analyser
+        lexicon = Prior.fit(sorted(own.prior.words))
+        return replace(own, prior=lexicon, glossary=Glossary(own.glossary.entries, lexicon))
+
+    def best_word(self, posteriors: Posteriors) -> str:
+        """The likeliest reading of a word from a list, where a rare word is as likely as a common one."""
+        readings = self._of_word_lists.search(posteriors, posteriors.greedy())
+        texts = [text for text, _ in readings.n_best(_READINGS)] if readings else [""]
+        return next((text for text in texts if " " not in text), texts[0])
 
     def verdict(self, predictions: Iterable[Prediction]) -> Verdict:
         """How the final texts compare with the examples' labels."""

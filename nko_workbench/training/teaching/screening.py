@@ -7,7 +7,9 @@ __all__ = ["repeats", "in_another_language", "screen"]
 
 # %% ../../../nbs/training/teaching/screening.ipynb #77e97bae
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from statistics import median_high
+from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
@@ -19,33 +21,39 @@ from nko_workbench.training.teaching.teacher import Teacher
 # %% ../../../nbs/training/teaching/screening.ipynb #e47faf11
 _MOST_ALIKE = 4
 _CANDIDATES = 20
-_PHRASE_LETTERS = 40
-_LIKENESS = 75
+_PHRASE_LETTERS = 25  # A shorter one is found in any text, so it counts only if most texts are as short.
 
 
-def _with_the_commonest_phrase(texts: Mapping[Example, str]) -> list[Example]:
-    longer = sorted(texts.values(), key=len)[len(texts) // 2 :]  # A short word is found in any text.
-    phrases = [text[:_PHRASE_LETTERS] for text in shuffled(longer, seed=0)[:_CANDIDATES]]
+class _Loop(NamedTuple):
+    letters: int  # of a text that are looked for in the others
+    likeness: int  # in percent
+    share: float  # of the speech, which the matches must fill
 
-    def saying(phrase: str) -> list[Example]:
-        return [
+
+_LOOPS = (_Loop(letters=120, likeness=92, share=0.25), _Loop(letters=40, likeness=75, share=0.85))
+
+
+def _looped(texts: Mapping[Example, str], loop: _Loop) -> Iterator[Example]:
+    least = min(median_high([*map(len, texts.values())] or [0]), _PHRASE_LETTERS)
+    longer = [text for text in texts.values() if len(text) >= least]
+    for phrase in {text[: loop.letters] for text in shuffled(longer, seed=0)[:_CANDIDATES]}:
+        alike = [
             example
             for example, text in texts.items()
-            if 2 * len(text) >= len(phrase) and fuzz.partial_ratio(phrase, text, score_cutoff=_LIKENESS)
+            if 2 * len(text) >= len(phrase) and fuzz.partial_ratio(phrase, text, score_cutoff=loop.likeness)
         ]
+        if seconds_of(alike) > loop.share * seconds_of(texts):
+            yield from alike[1:]
 
-    return max(map(saying, phrases), key=seconds_of, default=[])
 
-
-def repeats(texts: Mapping[Example, str]) -> list[Example]:
+def repeats(texts: Mapping[Example, str]) -> set[Example]:
     """The examples that say what others have said enough."""
     texts = {example: text.replace(" ", "") for example, text in texts.items()}
-    spare = [example for group in grouped(texts, texts.get) for example in group[_MOST_ALIKE:]]
-    alike = _with_the_commonest_phrase(texts)
-    return [*spare, *alike[1:]] if 2 * seconds_of(alike) > seconds_of(texts) else spare
+    spare = {example for group in grouped(texts, texts.get) for example in group[_MOST_ALIKE:]}
+    return spare.union(*(_looped(texts, loop) for loop in _LOOPS))
 
 
-# %% ../../../nbs/training/teaching/screening.ipynb #9b9cafd5
+# %% ../../../nbs/training/teaching/screening.ipynb #77f167fe
 _LEAST_DOUBT, _MOST_DOUBT = 0.01, 0.9
 _LONG = 5  # stretches, with which a recording is judged on its own
 
