@@ -33,7 +33,8 @@ def moving_mean(values: NDArray[np.floating], width: int, axis: int = -1) -> Flo
     values = np.moveaxis(values, axis, 0)
     margins = [(width // 2 + 1, (width - 1) // 2)] + [(0, 0)] * (values.ndim - 1)
     sums = np.pad(values, margins, "symmetric").cumsum(axis=0, dtype=np.float64)
-    return np.moveaxis((sums[width:] - sums[:-width]).astype(np.float32) / width, 0, axis)
+    means: Floats = (sums[width:] - sums[:-width]).astype(np.float32) / width
+    return np.moveaxis(means, 0, axis)
 
 
 class Filters:

@@ -18,7 +18,7 @@ def _dispatcher(function: Callable[..., Any]) -> Any:
     """These are numba's inner workings, which is why pyproject.toml holds it to the versions that were tested."""
     import numba
     from numba.core.caching import CompileResultCacheImpl, FunctionCache
-    from numba.core.runtime import rtsys
+    from numba.core.runtime.nrt import rtsys
 
     class BareCode(CompileResultCacheImpl):
         def reduce(self, result: Any) -> Any:

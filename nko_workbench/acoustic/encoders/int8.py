@@ -15,6 +15,7 @@ from typing import Any
 import onnx
 import torch
 from torch import Tensor, nn
+from torch.onnx.utils import register_custom_op_symbolic, unregister_custom_op_symbolic
 
 from nko_workbench.acoustic.encoders.network import Network
 
@@ -136,11 +137,11 @@ def export_int8(network: Network, tensors: Iterable[tuple[str, Tensor]], path: P
     inputs: dict[str, Any] = {"input_names": ["mel"], "dynamic_axes": {"mel": {1: "time"}}}
     inputs |= {"export_params": False, "do_constant_folding": False}
     attention = "aten::scaled_dot_product_attention"
-    torch.onnx.register_custom_op_symbolic(attention, partial(_fused_attention, network.family.heads), 20)
+    register_custom_op_symbolic(attention, partial(_fused_attention, network.family.heads), 20)
     try:
         with warnings.catch_warnings(action="ignore"), torch.no_grad():
             example = torch.zeros(1, 20, network.family.bins)
             torch.onnx.export(network, (example,), str(path), opset_version=20, dynamo=False, **inputs)
     finally:
-        torch.onnx.unregister_custom_op_symbolic(attention, 20)
+        unregister_custom_op_symbolic(attention, 20)
     _attach_weights(network, path, weights)
