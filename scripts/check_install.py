@@ -34,9 +34,8 @@ class Installation:
         subprocess.run([*pip, *PINS, "torch"], check=True)
 
     def install(self, *requirements: str) -> None:
-        subprocess.run(
-            [*UV, "pip", "install", *self.options, *PINS, *requirements], check=True, cwd=self.folder
-        )
+        # With no pins, since a user's pip takes the newest releases that pyproject.toml allows.
+        subprocess.run([*UV, "pip", "install", *self.options, *requirements], check=True, cwd=self.folder)
 
     def start(self, *arguments: str) -> subprocess.Popen[str]:
         return subprocess.Popen(
