@@ -1,9 +1,11 @@
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from nko_workbench.acoustic.config import read_model_config
 from nko_workbench.experiments.compositional import word_errors
 from nko_workbench.experiments.harness.profile import read_profile
 from nko_workbench.experiments.harness.sounds import for_the_bridge, phonemes, scored
@@ -11,6 +13,7 @@ from nko_workbench.experiments.harness.speech import without_some_words
 from nko_workbench.experiments.harness.statistics import Claim, Measure
 from nko_workbench.experiments.harness.study import Study
 from nko_workbench.files import packaged
+from nko_workbench.messages import restored
 from nko_workbench.splits import random_split
 from nko_workbench.training.labels import label
 
@@ -132,3 +135,15 @@ def test_withholding_drops_whole_words_and_no_more_than_its_share():
     texts = [f"common word{number % 20}" for number in range(100)]
     kept = [text for text, keep in zip(texts, without_some_words(texts, 0.25, seed=3), strict=True) if keep]
     assert len(kept) == 75 and len(set(kept)) == 15
+
+
+@pytest.mark.parametrize(("name", "title"), [("starter", "Tuned Whisper"), ("accurate", "Tuned w2v-BERT")])
+def test_a_shipped_models_error_rate_is_the_papers_wherever_it_stands(name, title):
+    clone, folder = packaged("paper").parent, packaged(f"assets/{name}")
+    measured = pd.read_csv(clone / "paper/results/tables/encoders-errors.csv", index_col="Model").CER[title]
+    config, figure = read_model_config(folder / "config.json"), f"{measured:.1f}%"
+    assert config.summary.startswith(figure)
+    assert restored(config.summary, config.summary_code).arguments["cer"] == round(measured / 100, 3)
+    assert config.summary in (folder / "README.md").read_text("utf-8")
+    for page in ("README.md", "docs/agp.md"):
+        assert re.search(rf"(?m)^\| `{name}`.*?\| {figure} \|", (clone / page).read_text("utf-8"))
