@@ -39,9 +39,19 @@ class Workers:
     result: Callable[[Any], Any] = Future.result
 
     def map(self, function: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
-        """Like `map`. It reads only a little ahead, so memory does not grow with the input."""
-        waiting = deque[Any]()
-        for item in items:
+        """Like `map`. It reads only a little ahead, so memory does not grow with the input.
+
+        If `items` raises an error, the results of the earlier items come first.
+        """
+        waiting, coming = deque[Any](), iter(items)
+        while True:
+            try:
+                item = next(coming)
+            except StopIteration:
+                break
+            except Exception:
+                yield from map(self.result, waiting)
+                raise
             if self.submit is None:
                 yield function(item)
                 continue

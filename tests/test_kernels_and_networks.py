@@ -44,6 +44,6 @@ def test_a_damaged_conversion_is_made_again(tmp_path, monkeypatch):
 
     assert square() == 9
     (tmp_path / "square.onnx").write_bytes(b"half a file")
-    with pytest.raises(UserError, match="damaged"):
-        square()
     assert square() == 9
+    with pytest.raises(UserError, match="still cannot be opened"):
+        CachedNetwork("broken", lambda path: path.write_bytes(b"half a file"))(x=np.float32([3]))

@@ -6,9 +6,10 @@
 __all__ = ["WEIGHTS_SUFFIX", "open_network", "CachedNetwork"]
 
 # %% ../../nbs/compiled/networks.ipynb #cf72818b
+import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -45,26 +46,44 @@ def _forget_unused(folder: Path) -> None:
 
 
 class CachedNetwork:
-    """Call it with named arrays to get its first output. `convert` writes its file, if no earlier run has."""
+    """Call it with named arrays to get its first output. `convert` writes its file, if it is missing or damaged."""
+
+    _mending = threading.Lock()  # torch exports one network at a time.
 
     def __init__(self, name: str, convert: Callable[[Path], None]) -> None:
-        self.path = path = cache_folder("encoders") / f"{name}.onnx"
-        if not path.exists():
+        self.path, self._convert = cache_folder("encoders") / f"{name}.onnx", convert
+        self._session = self._opening()
+
+    def _opening(self) -> Future[onnxruntime.InferenceSession]:
+        if not (path := self.path).exists():
             from filelock import FileLock
 
             with FileLock(path.with_suffix(".lock")):  # Of two first runs, one converts and the other waits.
                 if not path.exists():
                     with replacing(path, backup=False) as draft:
-                        convert(draft)
+                        self._convert(draft)
                     _forget_unused(path.parent)
         path.touch()
         opener = ThreadPoolExecutor(1)
-        self._session = opener.submit(open_network, path)
+        session = opener.submit(self._open)
         opener.shutdown(wait=False)
+        return session
+
+    def _open(self) -> onnxruntime.InferenceSession:
+        session = open_network(self.path)
+        del self._convert  # It refers to this network's owner, and that cycle would keep both in memory.
+        return session
+
+    def _mend(self) -> None:
+        with self._mending:
+            if self._session.exception():
+                self.path.unlink(missing_ok=True)
+                self._session = self._opening()
+            if error := self._session.exception():
+                raise UserError(f"{self.path} was made anew, and still cannot be opened: {error}") from error
 
     def __call__(self, **inputs: NDArray[Any]) -> NDArray[np.float32]:
         """It waits until the network is open."""
-        if error := self._session.exception():
-            self.path.unlink(missing_ok=True)
-            raise UserError(f"{self.path} was damaged. Run this again, and it is made anew.") from error
+        if self._session.exception():
+            self._mend()
         return np.asarray(self._session.result().run(None, inputs)[0])

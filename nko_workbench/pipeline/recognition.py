@@ -8,7 +8,7 @@ __all__ = ["Recognition", "row_of", "recognise", "recognise_each"]
 # %% ../../nbs/pipeline/recognition.ipynb #e9941756
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -131,6 +131,21 @@ def _recognise_together(stretches: Sequence[Stretch], model: Model, settings: Se
     return [each.recognition([next(heard) for _ in each.pieces]) for each in waiting]
 
 
+def _groups(stretches: Iterable[Stretch], size: int) -> Iterator[list[Stretch]]:
+    """A file that cannot be read ends a group, so that the stretches before it still get their rows."""
+    group: list[Stretch] = []
+    try:
+        for stretch in stretches:
+            group.append(stretch)
+            if len(group) == size:
+                yield group
+                group = []
+    except Exception:
+        yield group
+        raise
+    yield group
+
+
 def recognise_each(
     stretches: Iterable[Stretch],
     recogniser: Recogniser,
@@ -148,6 +163,5 @@ def recognise_each(
             found = {stretch: recognise(stretch, recogniser, settings) for stretch in new}
         return [(stretch, found.get(stretch)) for stretch in group]
 
-    coming, size = iter(stretches), _ROWS_FOR_A_GPU if batched else 1
-    for group in ordered_map(work, iter(lambda: list(islice(coming, size)), [])):
+    for group in ordered_map(work, _groups(stretches, _ROWS_FOR_A_GPU if batched else 1)):
         yield from group

@@ -6,6 +6,7 @@ import pytest
 from nko_workbench import Workbench
 from nko_workbench.acoustic.batches import by_length
 from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, read_audio
+from nko_workbench.errors import UserError
 from nko_workbench.files import packaged
 from nko_workbench.journal import Journal
 from nko_workbench.manifests import Clip
@@ -48,3 +49,13 @@ def test_batches_give_the_same_rows_in_order_and_resume(in_torch, monkeypatch, t
         assert len(journal) == 2
         rows = list(in_torch.stream(inputs, journal=journal))
     assert [(row.identity.row_id, row.final.text) for row in rows] == alone and len(alone) == 3
+
+
+@pytest.mark.parametrize("batching", [None, "full"])
+def test_an_unreadable_file_costs_no_row_of_the_files_before_it(in_torch, monkeypatch, tmp_path, batching):
+    (bad := tmp_path / "bad.mp3").write_text("not sound")
+    monkeypatch.setattr(in_torch.recogniser, "batching", batching)
+    with Journal(tmp_path / "journal") as journal:
+        with pytest.raises(UserError, match="not a recording"):
+            list(in_torch.stream(packaged("assets/example.opus"), bad, journal=journal))
+        assert [row.identity.row_id for row in journal.rows()] == ["example-0001", "example-0002"]

@@ -17,6 +17,7 @@ from nko_workbench.acoustic.config import EncoderConfig
 from nko_workbench.acoustic.encoders.encoder import Encoder
 from nko_workbench.acoustic.recognisers import load_recogniser
 from nko_workbench.errors import UserError
+from nko_workbench.files import cache_folder
 from nko_workbench.settings import Settings
 from nko_workbench.translation import Translator
 
@@ -150,6 +151,19 @@ def test_of_two_first_runs_one_downloads_and_converts(hub, caplog):
         first, second = pool.map(lambda _: Encoder(ENCODER)(SOUND), range(2))
     np.testing.assert_array_equal(first, second)
     assert caplog.text.count("Fetching") == caplog.text.count("Preparing") == 1
+
+
+@pytest.mark.parametrize("harm", ["deleted", "cut short"])
+def test_converted_weights_that_are_lost_are_made_again_beside_a_running_copy(hub, harm):
+    running = Encoder(ENCODER)
+    before = running(SOUND)
+    weights = cache_folder("encoders") / f"{running.id.partition('-')[0]}.weights"
+    start = weights.read_bytes()[:5000]
+    weights.unlink()
+    if harm == "cut short":
+        weights.write_bytes(start)
+    np.testing.assert_array_equal(Encoder(ENCODER)(SOUND), before)
+    np.testing.assert_array_equal(running(SOUND), before)
 
 
 def test_a_whole_copy_is_used_if_cached_or_if_the_hub_has_no_ranges(hub, wanted, tmp_path):

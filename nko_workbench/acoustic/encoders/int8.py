@@ -18,6 +18,7 @@ from torch import Tensor, nn
 from torch.onnx.utils import register_custom_op_symbolic, unregister_custom_op_symbolic
 
 from nko_workbench.acoustic.encoders.network import Network
+from nko_workbench.files import replacing
 
 # %% ../../../nbs/acoustic/encoders/int8.ipynb #0fae9ed7
 _ZERO = 24  # The level that stands for zero, where each frame has a step of its own.
@@ -104,7 +105,8 @@ def _fused_attention(heads: int, graph: Any, *arguments: Any) -> Any:
 def _attach_weights(network: Network, path: Path, weights: Path) -> None:
     """In a file of their own they are written with no copy, and later mapped and not parsed."""
     model, tensors = onnx.load(path), network.state_dict()
-    with weights.open("wb") as file:
+    # Another run may have the old file mapped, and would crash if it were written over.
+    with replacing(weights, backup=False) as draft, draft.open("wb") as file:
         for given in model.graph.input[1:]:
             array = tensors[given.name].numpy()
             place = {"location": weights.name, "offset": file.tell(), "length": array.nbytes}
