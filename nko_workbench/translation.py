@@ -50,7 +50,9 @@ class Translator:
     def __init__(self, name: str, target: str = "fr") -> None:
         folder = model_files(name, also=["*.spm"])
         from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer
+        from transformers.utils.logging import disable_progress_bar
 
+        disable_progress_bar()
         try:
             config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
             if not config.is_encoder_decoder:

@@ -9,6 +9,7 @@ __all__ = ["Input", "Workbench"]
 import hashlib
 import logging
 from collections.abc import Callable, Container, Generator, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -112,7 +113,9 @@ class Workbench:
         by_speaker = None if speakers is None else SpeakerFinder(speakers, self.settings, find_phrases)
         stretches = segment(_clips(inputs), self.settings, on_error, find_phrases, omissions.cut, by_speaker)
         # A language model that judges the readings remembers its last text, so it serves one row at a time.
-        each: Callable[..., Iterator[_Analysed]] = map if self.governor.analyser.judge else ordered_map
+        each: Callable[..., Iterator[_Analysed]] = (
+            map if self.governor.analyser.judge else partial(ordered_map, brief=True)
+        )
         for stretch, recognition, analysis in each(self._analysed, self._recognise(stretches, journal or ())):
             key, row = self._key(stretch), None
             if journal and key in journal:

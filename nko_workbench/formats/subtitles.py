@@ -11,6 +11,7 @@ import math
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from pathlib import Path
 
 from nko_workbench.agp.row import Row
 from nko_workbench.annotations.origins import Origin, Segment, SoundChoice, checksum
@@ -98,7 +99,7 @@ def cues(rows: Iterable[Row]) -> Iterator[Segment]:
         else:
             barred.append(row)
     if warning := left_out(barred):
-        _log.warning(warning)
+        _log.warning(joined(Path(barred[0].identity.source).name, warning, by=": "))
 
 
 def srt(rows: Iterable[Row]) -> Iterator[str]:

@@ -7,6 +7,7 @@ import random
 import unicodedata
 import weakref
 from itertools import pairwise
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -150,7 +151,8 @@ class TestSubtitles:
         assert (
             len(cues([make_row(deployment=music), make_row(GREETING, 4, 5), make_row("", 6, 7)], format)) == 1
         )
-        assert "subtitles: 1 (music with no clear speech)" in caplog.text
+        name = Path(make_row().identity.source).name
+        assert f"{name}: Rows left out of the subtitles: 1 (music with no clear speech)" in caplog.text
 
 
 @pytest.mark.parametrize("format", ["textgrid", "eaf"])
