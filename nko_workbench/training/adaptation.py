@@ -134,7 +134,7 @@ def _has_a_rule(teacher: Teacher, full: Sequence[Prediction], tempered: Sequence
 def _tuned_on_text(
     teacher: Teacher, start: Model, folds: list[list[Example]], stage: Callable[[str], None]
 ) -> tuple[Model, list[Prediction]] | None:
-    """None where tuning was not asked for and shows no gain."""
+    """None where tuning was not asked for and makes the text worse."""
     learned, share = learned_by(teacher.model), trusted_share([*chain(*folds)])
     *first, last = sorted(folds, key=lambda fold: len(_tests(fold, learned)))
     stage(Message("adaptation.tuning"))
@@ -144,7 +144,7 @@ def _tuned_on_text(
     tested = [*teacher.predict(with_its_adapter(start, course.trial, share, int8=False), tests)]
     if _has_a_rule(teacher, full, tested):
         share, tested = 1.0, full
-    if not teacher.tune_encoder and teacher.judge.verdict(tested).cer >= teacher.judge.verdict(before).cer:
+    if not teacher.tune_encoder and teacher.judge.verdict(tested).cer > teacher.judge.verdict(before).cer:
         return None
     stage(Message("adaptation.teaching"))
     return with_its_adapter(start, course.finish(), share, teacher.settings.model.int8), tested

@@ -72,8 +72,9 @@ def test_test_time_training_moves_two_blocks_of_a_copy_and_resets(workbench):
     torch.testing.assert_close(model.head.state_dict(), stored, rtol=0, atol=0)
 
 
-def test_enough_text_tunes_the_encoder_unasked_but_only_for_a_gain(spoken, tmp_path, settings, monkeypatch):
+def test_enough_text_tunes_the_encoder_unasked_but_not_for_the_worse(spoken, tmp_path, settings, monkeypatch):
     monkeypatch.setattr(tuned_lessons, "has_bfloat16", lambda device: True)
+    monkeypatch.setattr(tuned_lessons, "_BYTES_FOR_A_SIZE", 0)
     monkeypatch.setattr(tuned_lessons, "_FEWEST_SECONDS", 5)
     monkeypatch.setattr(tuned_lessons, "_MOST_PASSES", 2)
     monkeypatch.setattr(tuned_lessons, "_SCHEDULE", Schedule(1, learning_rate=0.1, batch_seconds=4))
@@ -90,8 +91,10 @@ def test_enough_text_tunes_the_encoder_unasked_but_only_for_a_gain(spoken, tmp_p
 def test_the_encoder_can_be_tuned_and_a_cluster_can_encode(spoken, tmp_path, settings, monkeypatch):
     monkeypatch.setattr(tuned_lessons, "_SCHEDULE", Schedule(1, learning_rate=1e-3, batch_seconds=4))
     monkeypatch.setattr(tuned_lessons, "_MOST_PASSES", 4)
-    clips = [replace(clip, text=clip.text.replace("bɛ", "bi")) for clip in read_manifest(spoken)[25:]]
-    settings = settings.override({"model.int8": False})
+    clips = [replace(clip, text=clip.text.replace("bɛ", "bi")) for clip in read_manifest(spoken)[:25]]
+    settings = settings.override(
+        {"model.int8": False}
+    )  # So no other test has left these features in the cache.
     options = {"processes": False, "protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
         address = cluster.scheduler_address

@@ -9,6 +9,7 @@ __all__ = ["is_worth_tuning", "Course", "with_its_adapter"]
 from collections.abc import Sequence
 from importlib.util import find_spec
 
+import psutil
 import torch
 from safetensors.torch import load, save
 
@@ -24,17 +25,20 @@ from nko_workbench.training.trainer import Schedule
 # %% ../../../nbs/training/teaching/tuned_lessons.ipynb #35abf345
 _FEWEST_SECONDS = 120  # With less text, the third that tests the run is too small to go by.
 _MOST_WORK_ON_A_CPU = 8 * 768**2 * 3600  # layers, width squared and seconds: an hour for the starter
+_BYTES_FOR_A_SIZE = 750  # of memory, for each of layers times width squared: 3.5 GB for the starter
 _SECONDS_TO_LEARN_FROM = 1500
 _FEWEST_PASSES, _MOST_PASSES, _PASSES_FOR_A_PLAIN_ONE = 2, 10, 5
 _SCHEDULE = Schedule(1, learning_rate=1e-3, batch_seconds=12, slowing=0.2, upper_share=0.1)
 
 
 def is_worth_tuning(model: Model, written: Sequence[Example]) -> bool:
-    """Whether there is text enough, and this machine can tune the encoder in minutes."""
+    """Whether there is text enough, and this machine has the speed and the memory to tune the encoder."""
     encoder, seconds = model.encoder, seconds_of(written)
-    work = max(encoder.config.layers) * encoder.width**2 * seconds
-    quick = encoder.device != "cpu" or (work <= _MOST_WORK_ON_A_CPU and has_bfloat16(torch.device("cpu")))
-    return quick and seconds >= _FEWEST_SECONDS and find_spec("peft") is not None
+    size = max(encoder.config.layers) * encoder.width**2
+    quick = size * seconds <= _MOST_WORK_ON_A_CPU and has_bfloat16(torch.device("cpu"))
+    fits = psutil.virtual_memory().available >= _BYTES_FOR_A_SIZE * size
+    able = fits and (quick or encoder.device != "cpu") and find_spec("peft") is not None
+    return able and seconds >= _FEWEST_SECONDS
 
 
 class Course:
