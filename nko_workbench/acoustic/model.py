@@ -9,7 +9,6 @@ __all__ = ["chosen_device", "on_one_core", "head_posteriors", "Model"]
 import ctypes
 import hashlib
 import sys
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -24,7 +23,7 @@ from safetensors.numpy import load_file, save
 from nko_workbench.acoustic.compiled import compiled_head
 from nko_workbench.acoustic.config import FORMAT_VERSION, ModelConfig, read_model_config
 from nko_workbench.acoustic.encoders.adapter import ADAPTER_FILE, Adapter
-from nko_workbench.acoustic.encoders.encoder import Encoder
+from nko_workbench.acoustic.encoders.encoder import Encoder, taking_turns
 from nko_workbench.acoustic.encoders.family import Features
 from nko_workbench.acoustic.hub import refuse_unasked_download
 from nko_workbench.audio.reading import Samples
@@ -91,8 +90,6 @@ def head_posteriors(head: "Head", features: NDArray[np.floating], alphabet: Alph
 # %% ../../nbs/acoustic/model.ipynb #b942e8d8
 class Model:
     """A pretrained encoder, tuned or not, with a trained head."""
-
-    _one_batch = threading.Lock()
 
     def __init__(
         self,
@@ -211,7 +208,7 @@ class Model:
         features = self.encoder(samples)
         if self._compiled:
             return Posteriors(self._compiled(features), self.alphabet, self.config.head.frame_seconds)
-        with on_one_core():
+        with on_one_core(), taking_turns(self.encoder.device):
             return head_posteriors(self.head, features, self.alphabet)
 
     def posteriors_of(self, clips: Sequence[Samples]) -> list[Posteriors]:
@@ -221,6 +218,6 @@ class Model:
         from nko_workbench.acoustic.batches import batched_log_probs
 
         mels = [self.encoder.spectrogram(samples) for samples in clips]
-        with self._one_batch:  # The device's memory is not to grow with the count of threads.
+        with taking_turns(self.encoder.device):
             heard = batched_log_probs(self.encoder.on_device, self.head, mels, self.batching == "half")
         return [Posteriors(each, self.alphabet, self.config.head.frame_seconds) for each in heard]

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from nko_workbench.acoustic.encoders.encoder import taking_turns
 from nko_workbench.acoustic.hub import model_files
 from nko_workbench.acoustic.model import chosen_device, on_one_core
 from nko_workbench.audio.reading import SAMPLE_RATE, Samples, file_hash
@@ -135,9 +136,9 @@ class PretrainedCtc:
     def posteriors(self, samples: Samples) -> Posteriors:
         """Recognise one clip, in the model's own alphabet."""
         samples = np.pad(samples, (0, max(_SHORTEST_INPUT - len(samples), 0)))
-        inputs = self._features(samples, sampling_rate=SAMPLE_RATE, return_tensors="pt").to(self._device)
-        with torch.inference_mode(), on_one_core():
-            log_probs = self._network(**inputs).logits[0].log_softmax(-1).cpu().numpy()
+        inputs = self._features(samples, sampling_rate=SAMPLE_RATE, return_tensors="pt")
+        with torch.inference_mode(), on_one_core(), taking_turns(self._device):
+            log_probs = self._network(**inputs.to(self._device)).logits[0].log_softmax(-1).cpu().numpy()
         return Posteriors(log_probs, self.alphabet, round(len(samples) / SAMPLE_RATE / len(log_probs), 2))
 
 
