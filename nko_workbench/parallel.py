@@ -38,12 +38,10 @@ class Workers:
     count: Callable[[], int] = cores
     result: Callable[[Any], Any] = Future.result
 
-    def map(
-        self, function: Callable[[_Item], _Result], items: Iterable[_Item], brief: bool = False
-    ) -> Iterator[_Result]:
+    def map(self, function: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
         """Like `map`. It reads only a little ahead, so memory does not grow with the input.
 
-        If `items` raises an error, the results of the earlier items come first. With `brief` work, so it is for Ctrl-C.
+        If `items` raises an error, the results of the earlier items come first.
         """
         waiting, coming = deque[Any](), iter(items)
         while True:
@@ -51,9 +49,8 @@ class Workers:
                 item = next(coming)
             except StopIteration:
                 break
-            except BaseException as error:
-                if brief or isinstance(error, Exception):
-                    yield from map(self.result, waiting)
+            except Exception:
+                yield from map(self.result, waiting)
                 raise
             if self.submit is None:
                 yield function(item)
@@ -65,13 +62,11 @@ class Workers:
             yield self.result(waiting.popleft())
 
 
-def ordered_map(
-    function: Callable[[_Item], _Result], items: Iterable[_Item], brief: bool = False
-) -> Iterator[_Result]:
-    """Like `map`, with a thread on each core. After Ctrl-C, `brief` work that is waiting still gives its results."""
+def ordered_map(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
+    """Like `map`, with a thread on each core."""
     pool = ThreadPoolExecutor(cores())
     try:
-        yield from Workers(pool.submit).map(function, items, brief)
+        yield from Workers(pool.submit).map(function, items)
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -9,12 +9,10 @@ __all__ = ["Input", "Workbench"]
 import hashlib
 import logging
 from collections.abc import Callable, Container, Generator, Iterable, Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nko_workbench.acoustic.recognisers import load_recogniser
-from nko_workbench.agp.analyser import Analysis
 from nko_workbench.agp.governor import Governor
 from nko_workbench.agp.row import Row
 from nko_workbench.audio.reading import check_readable
@@ -23,11 +21,10 @@ from nko_workbench.errors import UserError
 from nko_workbench.files import user_path
 from nko_workbench.manifests import Clip, expand_inputs
 from nko_workbench.messages import Message
-from nko_workbench.parallel import ordered_map
 from nko_workbench.pipeline.decoding import Decoder
 from nko_workbench.pipeline.doubts import phrase_finder
 from nko_workbench.pipeline.made_with import made_with
-from nko_workbench.pipeline.recognition import Recognition, recognise, recognise_each
+from nko_workbench.pipeline.recognition import Analyse, Recognition, recognise, recognise_each
 from nko_workbench.pipeline.segmenting import Stretch, segment
 from nko_workbench.pipeline.speakers import SpeakerFinder, Speakers
 from nko_workbench.pipeline.tracks import choose_sound
@@ -43,7 +40,6 @@ if TYPE_CHECKING:
 
 # %% ../nbs/workbench.ipynb #ad226e27
 Input = Path | str | Clip
-_Analysed = tuple[Stretch, Recognition | None, Analysis | None]
 _HEARD = "heard-"  # Marks the rows of a journal that are only recognised.
 _log = logging.getLogger(__name__)
 
@@ -113,15 +109,13 @@ class Workbench:
         by_speaker = None if speakers is None else SpeakerFinder(speakers, self.settings, find_phrases)
         stretches = segment(_clips(inputs), self.settings, on_error, find_phrases, omissions.cut, by_speaker)
         # A language model that judges the readings remembers its last text, so it serves one row at a time.
-        each: Callable[..., Iterator[_Analysed]] = (
-            map if self.governor.analyser.judge else partial(ordered_map, brief=True)
-        )
-        for stretch, recognition, analysis in each(self._analysed, self._recognise(stretches, journal or ())):
+        analyse = None if self.governor.analyser.judge else self.governor.analyse
+        for stretch, recognition in self._recognise(stretches, journal or (), analyse=analyse):
             key, row = self._key(stretch), None
             if journal and key in journal:
                 row = self.checks.apply(journal.take(key))
             elif recognition and ((stretch.whole and not stretch.clip.gap) or recognition.row.asr.hypothesis):
-                row = self._finished(stretch, recognition, analysis)
+                row = self._finished(stretch, recognition)
                 if journal is not None:
                     journal.add(key, row)
             silent_gap = stretch.clip.gap and recognition is not None and recognition.sound is None
@@ -158,9 +152,7 @@ class Workbench:
             times = ", ".join(f"{clock(start)}-{clock(end)}" for start, end in aligner.unscripted)
             _log.warning(Message("annotations.unscripted", times=times))
         for stretch, recognition, line in aligner.recognitions(fill):
-            row = self._finished(
-                stretch, recognition, self.governor.analyse(recognition.row, stretch.samples)
-            )
+            row = self._finished(stretch, recognition)
             yield as_in_script(row, line) if line else row
 
     def _heard(self, clip: Clip, journal: "Journal | None") -> Iterator[tuple[Stretch, Row]]:
@@ -174,11 +166,8 @@ class Workbench:
                     journal.add(key, recognition.row)
                 yield stretch, recognition.row
 
-    def _analysed(self, recognised: tuple[Stretch, Recognition | None]) -> _Analysed:
-        stretch, recognition = recognised
-        return stretch, recognition, recognition and self.governor.analyse(recognition.row, stretch.samples)
-
-    def _finished(self, stretch: Stretch, recognition: Recognition, analysis: Analysis | None) -> Row:
+    def _finished(self, stretch: Stretch, recognition: Recognition) -> Row:
+        analysis = recognition.analysis or self.governor.analyse(recognition.row, stretch.samples)
         row = self.decoder.correct_and_spell(recognition.row, analysis)
         row = self.decoder.with_typed(row, stretch.clip) if stretch.whole else row
         row = self.checks.apply(row, recognition.sound)
@@ -198,11 +187,19 @@ class Workbench:
         return stage + hashlib.sha256(repr(cause).encode()).hexdigest()[:32]
 
     def _recognise(
-        self, stretches: Iterable[Stretch], done: Container[str], stage: str = ""
+        self,
+        stretches: Iterable[Stretch],
+        done: Container[str],
+        stage: str = "",
+        analyse: Analyse | None = None,
     ) -> Iterator[tuple[Stretch, Recognition | None]]:
         if not self.settings.model.test_time_training:
             yield from recognise_each(
-                stretches, self.recogniser, self.settings, lambda stretch: self._key(stretch, stage) in done
+                stretches,
+                self.recogniser,
+                self.settings,
+                lambda stretch: self._key(stretch, stage) in done,
+                analyse,
             )
             return
         from nko_workbench.training.self_training import SpeakerLearner

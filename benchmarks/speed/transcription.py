@@ -4,7 +4,6 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from unittest.mock import patch
 
 import peer
 from bench import NKO, Bench, run, timed
@@ -13,6 +12,7 @@ from results import against, duration, line
 from speech import english, length, recording
 
 from nko_workbench import Workbench
+from nko_workbench.agp.row import Row
 from nko_workbench.audio.reading import read_blocks
 from nko_workbench.audio.segments import cut_at_pauses
 from nko_workbench.parallel import ordered_map
@@ -25,16 +25,10 @@ def encoder_seconds(bench: Bench, workbench: Workbench, path: Path) -> float:
     return bench.seconds(lambda: list(ordered_map(workbench.recogniser.encoder, segments)))
 
 
-def watched_run(workbench: Workbench, path: Path) -> tuple[float, float, float]:
-    """The wall time of a run, its CPU time, and the CPU time of its calls to AGP when they are made again."""
-    with patch.object(workbench.decoder, "decode", wraps=workbench.decoder.decode) as govern:
-        wall, (whole, _) = timed(lambda: timed(workbench.transcribe, path, clock=time.process_time))
+def agp_seconds(rows: list[Row]) -> float:
+    """The CPU time of analysing, correcting and spelling these rows again."""
     fresh = Workbench().decoder  # The first one remembers the words that it has spelt.
-    agp, _ = timed(
-        lambda: [fresh.decode(*call.args, **call.kwargs) for call in govern.mock_calls],
-        clock=time.process_time,
-    )
-    return wall, whole, agp
+    return timed(lambda: list(map(fresh.decode, rows)), clock=time.process_time)[0]
 
 
 def measure(bench: Bench) -> Iterator[str]:
@@ -54,11 +48,8 @@ def measure(bench: Bench) -> Iterator[str]:
     )
     yield against("5 seconds, `nko transcribe`, start-up included", ours, f"{PEER}, likewise", other, 3)
 
-    work, (ours, whole, agp), other = (
-        length(seconds),
-        watched_run(workbench, long),
-        bench.seconds(theirs, long),
-    )
+    ours, (whole, rows) = timed(lambda: timed(workbench.transcribe, long, clock=time.process_time))
+    work, agp, other = length(seconds), agp_seconds(rows), bench.seconds(theirs, long)
     yield against(f"{work}, Python", ours, PEER, other, 10)
     yield against(f"{work}, Python", ours, "our encoder alone", encoder_seconds(bench, workbench, long), 0.75)
     yield against(f"{work}, demo", bench.seconds(upload, long), PEER, other, 4)

@@ -10,6 +10,7 @@ import atexit
 import gc
 import io
 import logging
+import os
 import sys
 
 import typer
@@ -50,7 +51,9 @@ def nko() -> None:
 def main() -> None:
     """Run `nko`, with messages on standard error and a user's mistake as one line."""
     # By default the collector walks torch's million objects again and again, and once more at exit.
-    gc.set_threshold(100_000)
+    gc.set_threshold(300_000)
+    # numpy's idle threads would spin through the start-up, on the core that opens the encoder.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Whatever the locale: few others can hold N'Ko.

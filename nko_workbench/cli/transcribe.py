@@ -146,7 +146,6 @@ def transcribe(
 ) -> None:
     """Write speech in N'Ko."""
     from nko_workbench.formats.saving import check_destination, format_for, render, save, takes_tiers
-    from nko_workbench.journal import journal_for
     from nko_workbench.manifests import expand_inputs
     from nko_workbench.pipeline.tracks import choose_sound
     from nko_workbench.views.omissions import report_unmarked
@@ -191,6 +190,8 @@ def transcribe(
     if output and is_device(output):
         save(rows(), output, format, tier_files)
     elif output:
+        from nko_workbench.journal import journal_for
+
         with journal_for(output) as journal:
             deque(rows(journal), maxlen=0)
             _give_back_memory()
