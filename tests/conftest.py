@@ -1,10 +1,35 @@
+import gc
 import subprocess
 import sys
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def pytest_collection_finish():
+    # The tests' imports are millions of objects, and each full collection would stop a test for a second.
+    gc.freeze()
+
+
+@pytest.fixture
+def at_once():
+    """A block that must take under a second of this thread's CPU time, whatever else the process holds or does."""
+
+    @contextmanager
+    def block():
+        gc.disable()
+        try:
+            began = time.thread_time()
+            yield
+            assert time.thread_time() - began < 1
+        finally:
+            gc.enable()
+
+    return block
 
 
 @pytest.fixture(scope="session")

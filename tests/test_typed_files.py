@@ -2,7 +2,6 @@
 
 import csv
 import json
-import time
 
 import pytest
 from typer.testing import CliRunner
@@ -80,12 +79,10 @@ def test_a_prior_reads_the_old_spelling(tmp_path):
 
 
 @pytest.mark.parametrize("count", [20_001, 2_000_000])
-def test_a_huge_glossary_is_refused_before_any_entry_is_spelt(tmp_path, count):
+def test_a_huge_glossary_is_refused_before_any_entry_is_spelt(tmp_path, at_once, count):
     (tmp_path / "names.txt").write_text("\n".join(map(str, range(count))))
-    began = time.process_time()
-    with pytest.raises(UserError, match="over 20,000 entries"):
+    with at_once(), pytest.raises(UserError, match="over 20,000 entries"):
         read_glossary(tmp_path / "names.txt", pytest.fail)
-    assert time.process_time() - began < 1
 
 
 def test_words_where_nothing_was_said_are_errors(tmp_path):

@@ -1,7 +1,5 @@
 """Typed text that a program has spoiled is refused with the cause, and sound text never is."""
 
-import time
-
 import pytest
 
 from nko_workbench import UserError, to_latin, to_nko
@@ -57,9 +55,9 @@ def test_one_slip_in_a_long_file_passes_and_one_lost_word_does_not():
     "pile", ["a" + "\u0301\u0323" * 50_000, "ߊ" + "\u07eb\u07f2" * 50_000], ids=["Latin", "N'Ko"]
 )
 @pytest.mark.parametrize("convert", [to_nko, to_latin, phonemic, Transliteration().convert])
-def test_a_pile_of_marks_is_refused_at_once(convert, pile):
-    began = time.process_time()
-    assert "combining marks" in garbled(pile)
-    with pytest.raises(UserError, match="combining marks"):
-        convert(pile)
-    assert time.process_time() - began < 1
+def test_a_pile_of_marks_is_refused_at_once(at_once, convert, pile):
+    convert("a")  # Loading its tables is not what is timed.
+    with at_once():
+        assert "combining marks" in garbled(pile)
+        with pytest.raises(UserError, match="combining marks"):
+            convert(pile)
