@@ -15,7 +15,14 @@ import numpy as np
 from numpy.random import Generator
 from scipy import fft, signal
 
-from nko_workbench.audio.reading import SAMPLE_RATE, Samples, as_frame, encode_audio, keeping_interrupts
+from nko_workbench.audio.reading import (
+    SAMPLE_RATE,
+    Samples,
+    as_frame,
+    encode_audio,
+    free_filters,
+    keeping_interrupts,
+)
 
 
 # %% ../../nbs/audio/augmentation.ipynb #e7454385
@@ -23,6 +30,7 @@ from nko_workbench.audio.reading import SAMPLE_RATE, Samples, as_frame, encode_a
 def retimed(samples: Samples, pitch: float, tempo: float) -> Samples:
     """The clip with its pitch and its tempo each multiplied by a factor."""
     graph = av.filter.Graph()
+    graph.threads = 1
     rate = round(SAMPLE_RATE * pitch / 100) * 100
     graph.link_nodes(
         graph.add_abuffer(sample_rate=rate, format="flt", layout="mono"),
@@ -37,6 +45,7 @@ def retimed(samples: Samples, pitch: float, tempo: float) -> Samples:
         try:
             pieces.append(graph.pull().to_ndarray()[0])
         except av.EOFError:
+            free_filters(graph)
             return np.concatenate(pieces)
 
 

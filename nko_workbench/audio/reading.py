@@ -15,12 +15,14 @@ __all__ = [
     "channel_count",
     "recording_seconds",
     "encode_audio",
+    "free_filters",
     "as_frame",
     "file_hash",
     "excerpts",
 ]
 
 # %% ../../nbs/audio/reading.ipynb #e1c754e1
+import gc
 import hashlib
 import io
 import logging
@@ -160,15 +162,19 @@ def _on_the_clock(
 def _resampled(frames: Iterator[av.AudioFrame], origin: float) -> Iterator[tuple[float | None, Samples]]:
     """Runs of frames as channels by samples. A run that follows a gap comes with its time."""
     resampler, form = av.AudioResampler(), None
-    for time, frame in _on_the_clock(frames, origin):
-        if time is not None or form != (frame.sample_rate, frame.layout.name, frame.format.name):
-            yield from ((None, out.to_ndarray()) for out in resampler.resample(None))  # type: ignore[misc]
-            form = (frame.sample_rate, frame.layout.name, frame.format.name)
-            resampler = av.AudioResampler("fltp", rate=SAMPLE_RATE, frame_size=SAMPLE_RATE)
-            yield time, np.zeros((1, 0), np.float32)
-        frame.pts = None
-        yield from ((None, out.to_ndarray()) for out in resampler.resample(frame))  # type: ignore[misc]
-    yield from ((None, out.to_ndarray()) for out in resampler.resample(None))  # type: ignore[misc]
+    try:
+        for time, frame in _on_the_clock(frames, origin):
+            if time is not None or form != (frame.sample_rate, frame.layout.name, frame.format.name):
+                yield from ((None, out.to_ndarray()) for out in resampler.resample(None))  # type: ignore[misc]
+                free_filters(resampler)
+                form = (frame.sample_rate, frame.layout.name, frame.format.name)
+                resampler = av.AudioResampler("fltp", rate=SAMPLE_RATE, frame_size=SAMPLE_RATE, threads=1)
+                yield time, np.zeros((1, 0), np.float32)
+            frame.pts = None
+            yield from ((None, out.to_ndarray()) for out in resampler.resample(frame))  # type: ignore[misc]
+        yield from ((None, out.to_ndarray()) for out in resampler.resample(None))  # type: ignore[misc]
+    finally:
+        free_filters(resampler)
 
 
 def _pieces(container: InputContainer, stream: av.AudioStream, path: Path, start: float) -> Iterator[Samples]:
@@ -355,7 +361,17 @@ def encode_audio(
         stream = cast(av.AudioStream, container.add_stream(codec, SAMPLE_RATE, options, layout="mono"))
         container.mux(stream.encode(as_frame(samples)))
         container.mux(stream.encode(None))
+        free_filters(stream.codec_context)
     return buffer.getvalue()
+
+
+def free_filters(owner: av.CodecContext | av.AudioResampler | av.filter.Graph) -> None:
+    """A PyAV graph and its filters refer to each other, so their megabytes would wait for the garbage collector."""
+    for part in gc.get_referents(owner):
+        if isinstance(part, av.AudioResampler | av.filter.Graph):
+            free_filters(part)
+        elif isinstance(owner, av.filter.Graph) and isinstance(part, dict | list):
+            part.clear()
 
 
 def as_frame(samples: Samples, rate: int = SAMPLE_RATE) -> av.AudioFrame:

@@ -1,3 +1,4 @@
+import gc
 import http.server
 import signal
 import threading
@@ -7,6 +8,7 @@ import av
 import numpy as np
 import pytest
 
+from nko_workbench.audio.augmentation import retimed
 from nko_workbench.audio.reading import (
     SAMPLE_RATE,
     as_frame,
@@ -145,6 +147,22 @@ def test_ctrl_c_is_never_lost(tmp_path):
                 time.sleep(0.5)
     finally:
         signal.signal(signal.SIGINT, before)
+
+
+def test_no_filter_graph_waits_for_the_garbage_collector(tmp_path):
+    """The command collects seldom, and each graph holds megabytes and can hold threads."""
+
+    def graphs():
+        return sum(type(each) is av.filter.Graph for each in gc.get_objects())
+
+    gc.disable()
+    try:
+        before = graphs()
+        (path := tmp_path / "a.opus").write_bytes(encode_audio(retimed(chirp(4), 1.1, 0.9), "opus"))
+        assert len(read_audio(path, 0, 1)) == SAMPLE_RATE < len(read_audio(path))
+        assert graphs() == before
+    finally:
+        gc.enable()
 
 
 def test_long_files_come_in_blocks(tmp_path):
