@@ -230,6 +230,9 @@ def open_media(path: Path) -> Iterator[InputContainer]:
         raise UserError(Message("audio.empty", path=path))
     with path.open("rb") as file:
         head, options = file.read(8), {"protocol_whitelist": "none", "max_size": _WAV_PACKET_BYTES}
+        # FFmpeg looks for other codecs in 32 packets of a WAV file. Of ours, 4 hold as many bytes.
+        if file.read(4) == b"WAVE":
+            options["max_probe_packets"] = "4"
         file.seek(0)
         # A recorder whose battery dies leaves more sound in a WAV file than its header says.
         if head.startswith(b"RIFF") and int.from_bytes(head[4:], "little") + 10_000 < size:
