@@ -189,9 +189,11 @@ def _downloaded(name: str, revision: str | None, weights: Sequence[str]) -> Path
 
     if note.exists() and is_whole(folder := Path(HF_HUB_CACHE) / read_text(note)):
         return folder
-    if weights:
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+    held = try_to_load_from_cache(name, "config.json", revision=revision)
+    if weights and not (isinstance(held, str) and is_whole(Path(held).parent)):
         _log.info("Fetching %s from huggingface.co, once.", name)
-    from huggingface_hub import snapshot_download
 
     fetch = partial(snapshot_download, name, allow_patterns=[*_SMALL_FILES, *weights])
     with asking_the_hub(name):

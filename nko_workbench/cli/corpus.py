@@ -31,6 +31,7 @@ import typer
 from nko_workbench.cli import options
 from nko_workbench.errors import UserError
 from nko_workbench.files import refuse_overwrite
+from nko_workbench.messages import counted
 
 if TYPE_CHECKING:
     from nko_workbench.agp.row import Row
@@ -129,8 +130,13 @@ def add(
     elif not guessed:
         use_model(corpus, corpus.settings.model.name)
     _log.info(
-        "Added %d recordings (%d rows), skipped %d already there, left out %d.",
-        *(report.added, report.rows, report.skipped, len(report.failed)),
+        "Added %s (%s), skipped %d already there, left out %d.",
+        *(
+            counted(report.added, "recording"),
+            counted(report.rows, "row"),
+            report.skipped,
+            len(report.failed),
+        ),
     )
 
 
@@ -244,7 +250,10 @@ def review(
         from nko_workbench.corpus.review.sheets import write_sheet
 
         write_sheet(corpus, rows := listed(), sheet)
-        _log.info("Wrote %d rows. When the sheet comes back: nko corpus review DB --read SHEET", len(rows))
+        _log.info(
+            "Wrote %s. When the sheet comes back: nko corpus review DB --read SHEET",
+            counted(len(rows), "row"),
+        )
     elif not (changes or read):
         for row in listed():
             _print_row(row, row.identity.start, review_state(row))
@@ -291,8 +300,8 @@ def export(
         if not output:
             raise UserError(f"A {format} data set is a folder. Name it with -o.")
         _log.info(
-            "Wrote %d rows.",
-            write_dataset(corpus, layout, output, reviewed, speaker, gate == "tts", standard),
+            "Wrote %s.",
+            counted(write_dataset(corpus, layout, output, reviewed, speaker, gate == "tts", standard), "row"),
         )
         return
     if format == "glossary":
@@ -305,6 +314,6 @@ def export(
         if speaker in (None, row.provenance.speaker) and (format in ("jsonl", "csv") or not is_excluded(row))
     )
     if output:
-        _log.info("Wrote %d files.", len(save(in_standard(rows, chosen), output, format)))
+        _log.info("Wrote %s.", counted(len(save(in_standard(rows, chosen), output, format)), "file"))
     else:
         sys.stdout.writelines(render(in_standard(rows, chosen), format))

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from nko_workbench.corpus.models import history
 from nko_workbench.corpus.rules import USES
 from nko_workbench.corpus.store import Corpus
+from nko_workbench.messages import counted
 
 # %% ../../nbs/corpus/funnel.ipynb #7d9216b8
 _SPEAKERS_SHOWN = 15
@@ -46,7 +47,7 @@ class Funnel:
 
     def __str__(self) -> str:
         models = [f"Model: {', after '.join(reversed(self.models))}"] if self.models else []
-        lines = [f"{self.recordings:,} recordings", *models, "", f"{'':12}{'rows':>9}{'hours':>9}"]
+        lines = [counted(self.recordings, "recording"), *models, "", f"{'':12}{'rows':>9}{'hours':>9}"]
         for step in ("all", "search", "subtitles", "reviewed", "training", "tts"):
             lines.append(f"{step:12}{self.rows[step]:9,}{self.hours[step]:9.2f}")
         for use in USES:

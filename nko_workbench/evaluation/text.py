@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from nko_workbench.evaluation.comparison import LEAST_ROWS, Comparison, Difference
 from nko_workbench.evaluation.mistakes import Evaluation
+from nko_workbench.messages import counted
 from nko_workbench.views.accounting import Part, parts, percent
 from nko_workbench.views.words import one_line
 
@@ -79,7 +80,7 @@ def _finding(cer: Difference) -> str:
 def comparison_parts(found: Comparison, rows: bool = True) -> Iterator[Part]:
     """What `nko compare` prints. Without `rows`, those that changed most are left for a page to show."""
     yield _finding(found.cer)
-    counts = f"{found.rows} rows are paired, {found.cer.rows} with a reference."
+    counts = f"{counted(found.rows, 'row')} paired, {found.cer.rows} with a reference."
     counts += f" The text differs in {found.changed_rows}."
     if found.cer.rows:
         counts += f" B is better in {found.improved_rows} and worse in {found.worsened_rows}."

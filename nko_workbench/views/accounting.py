@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from nko_workbench.agp.accounting import Estimate, Rates, Report
 from nko_workbench.agp.tally import Tally, share
+from nko_workbench.messages import counted
 
 # %% ../../nbs/views/accounting.ipynb #b7f4d985
 Part = str | Sequence[Sequence[object]]
@@ -72,7 +73,7 @@ def _column(tally: Tally) -> dict[str, object]:
 
 def parts(report: Report) -> Iterator[Part]:
     """The report's paragraphs and tables. The last is the release gate's verdict."""
-    yield f"{report.rows} rows, {report.rows_with_reference} with a reference."
+    yield f"{counted(report.rows, 'row')}, {report.rows_with_reference} with a reference."
     if report.rows_with_reference:
         yield [
             ("", "rate", "95% interval", "counts"),

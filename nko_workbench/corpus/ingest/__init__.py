@@ -39,6 +39,7 @@ from nko_workbench.corpus.store.recordings import content_hash
 from nko_workbench.errors import UserError, require_extra
 from nko_workbench.formats.intervals import row_interval
 from nko_workbench.manifests import Clip, expand_inputs
+from nko_workbench.messages import counted
 from nko_workbench.parallel import workers_at
 from nko_workbench.pipeline.tracks import choose_sound
 from nko_workbench.settings import Settings
@@ -329,7 +330,9 @@ def ingest(
             rows = corpus.put(recording, (_labelled(entry, clip, recording) for entry in entries))
             report.added, report.rows = report.added + 1, report.rows + rows
             done, spent = report.added + report.skipped + len(report.failed), round(time.monotonic() - began)
-            _log.info("[%d/%s, %s] %s: %d rows", done, total, timedelta(seconds=spent), clip.id, rows)
+            _log.info(
+                "[%d/%s, %s] %s: %s", done, total, timedelta(seconds=spent), clip.id, counted(rows, "row")
+            )
     _examiner.cache_clear()
     for error in (
         _hear_older_voices(corpus)[:1] if unheard else ()
