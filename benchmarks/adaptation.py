@@ -39,23 +39,28 @@ def described(rows):
     )
 
 
-def main(data, model, seeds, cases, tune_encoder):
-    parent, words = Workbench(model), read_manifest(Path(data) / "manding/bambara_words/manifest.jsonl")
-    before = list(parent.transcribe(words))
+def compare(model, clips, cases, seeds, tune_encoder):
+    parent = Workbench(model)
+    before = list(parent.transcribe(clips))
     for seed, case in product(seeds, cases):
-        taught, with_text, tested = CASES[case]
-        clips = [clip if with_text else replace(clip, text=None) for clip in words[taught]]
+        taught, with_text, tested = cases[case]
+        given = [clip if with_text else replace(clip, text=None) for clip in clips[taught]]
         print(f"{case}, seed {seed}\n  before: {described(before[tested])}", flush=True)
         with tempfile.TemporaryDirectory() as folder:
             settings = parent.settings.override({"training.seed": seed})
             start = time.process_time()
             try:
-                summary = adapt(clips, Path(folder) / "adapted", settings, tune_encoder=tune_encoder).summary
+                summary = adapt(given, Path(folder) / "adapted", settings, tune_encoder=tune_encoder).summary
             except UserError as refusal:
                 print(f"  {refusal}")
                 continue
             print(f"  {summary} It took {time.process_time() - start:.0f} s of CPU time.")
-            print(f"  after: {described(Workbench(Path(folder) / 'adapted').transcribe(words[tested]))}")
+            print(f"  after: {described(Workbench(Path(folder) / 'adapted').transcribe(clips[tested]))}")
+
+
+def main(data, model, cases, **options):
+    words = read_manifest(Path(data) / "manding/bambara_words/manifest.jsonl")
+    compare(model, words, {case: CASES[case] for case in cases}, **options)
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ from nko_workbench.training.teaching.teacher import Teacher
 from nko_workbench.training.validation import cer_of_texts
 
 HEARD_MINUTES = {"kinyarwanda": 25, "yoruba": 10, "twi": 10}
-MINUTES, ROUNDS, TEST_MINUTES = (4, 15, 60), 4, 6
+MINUTES, ROUNDS, TEST_MINUTES = (4, 15, 60), 6, 6
 
 
 def clips_of(data, name):

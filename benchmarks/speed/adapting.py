@@ -1,38 +1,38 @@
-"""`nko adapt` on Bambara words without their text, from start-up to the saved model.
-
-The words last under six minutes, so some come a second time, said more slowly.
-"""
+"""`nko adapt` on one long recording with no text, from start-up to the saved model. The speech is read Swahili."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 
+import numpy as np
 from bench import NKO, Bench, run, timed
 from results import duration, growth, line
-from speech import length
+from speech import length, recording
+from swahili import with_swahili_prior
 from training import use_empty_cache
 
-from nko_workbench.audio.augmentation import retimed
-from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, read_audio
+from nko_workbench.audio.reading import read_audio
 from nko_workbench.manifests import read_manifest
 
 
 def measure(bench: Bench) -> Iterator[str]:
-    def adapt(seconds: int) -> tuple[float, int]:
-        (folder := bench.folder / f"words-{seconds}").mkdir()
-        left = seconds * SAMPLE_RATE
-        for number, samples in enumerate(words):
-            if left > 0:
-                (folder / f"{number}.wav").write_bytes(encode_audio(samples))
-                left -= len(samples)
-        use_empty_cache(bench.folder / f"cache-{seconds}")
-        return timed(run, NKO, "adapt", folder, "-o", bench.folder / f"model-{seconds}")
+    clips = list(
+        {clip.text: clip for clip in read_manifest(bench.data / "african/swahili/manifest.jsonl")}.values()
+    )
+    model = with_swahili_prior("starter", (clip.text for clip in clips), bench.folder / "swahili")
+    sizes = [bench.size(seconds, least=90) for seconds in (360, 600, 3600)]
+    ends = accumulate(clip.duration for clip in clips)
+    speech = np.concatenate(
+        [read_audio(clip.path) for clip, end in zip(clips, ends, strict=True) if end < sizes[-1] + 60]
+    )
+    paths = [recording(bench.folder, speech, seconds) for seconds in sizes]
 
-    words = [
-        read_audio(clip.path) for clip in read_manifest(bench.data / "manding/bambara_words/manifest.jsonl")
-    ]
-    words += [retimed(samples, 1, 0.85) for samples in words]
-    seconds = bench.size(600, least=90)
-    (short, short_peak), (long, peak) = adapt(90), adapt(seconds)
-    work = f"{length(seconds)}, `nko adapt`"
-    yield growth(work, long, short, round(seconds / 90, 1))
-    yield line(work, duration(long), target="5 minutes or less", met=long <= 300)
-    yield line("Its peak memory", f"{peak / 1e6:.0f} MB", f"90 seconds: {short_peak / 1e6:.0f} MB")
+    def adapt(number: int) -> tuple[float, int]:
+        use_empty_cache(bench.folder / f"cache-{number}")
+        return timed(run, NKO, "adapt", paths[number], "--model", model, "-o", bench.folder / str(number))
+
+    (short, _), (middle, middle_peak), (long, peak) = map(adapt, range(len(sizes)))
+    yield line(
+        f"{length(sizes[1])}, `nko adapt`", duration(middle), target="5 minutes or less", met=middle <= 300
+    )
+    yield growth(f"{length(sizes[2])}, `nko adapt`", long, short, round(sizes[2] / sizes[0], 1))
+    yield line("Its peak memory", f"{peak / 1e6:.0f} MB", f"{length(sizes[1])}: {middle_peak / 1e6:.0f} MB")

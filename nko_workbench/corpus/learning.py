@@ -18,6 +18,7 @@ from nko_workbench.corpus.models import (
     ModelUse,
     has_unnamed_model,
     history,
+    model_in_use,
     set_history,
     settings_for,
     use_model,
@@ -68,7 +69,7 @@ def clips_of(corpus: Corpus) -> list[Clip]:
 
 
 # %% ../../nbs/corpus/learning.ipynb #3a9e447f
-_MODELS_OWN = ("first", "calibration", "prior")
+_FITTED = ("calibration", "prior")  # to one model, so they do not pass to the next
 _KEPT = ("overlap", "second", "scene")  # as are the keys of [audio], since the cuts stay
 
 
@@ -86,13 +87,14 @@ def _with_new_text(rows: dict[str, Row], old: Row) -> Row:
     if (earlier := old.deployment.evidence.get("consensus")) is None or old.asr.second_opinion is None:
         return new
     new = with_consensus(new, old.asr.second_opinion)
-    evidence = new.deployment.evidence | {"consensus": min(earlier, new.deployment.evidence["consensus"])}
+    evidence = {"first_consensus": earlier, "first_confidence": old.asr.confidence} | new.deployment.evidence
+    evidence["consensus"] = min(evidence["first_consensus"], evidence["consensus"])
     return new.replace(deployment=new.deployment.replace(evidence=evidence))
 
 
 def _keys(parts: Iterable[str]) -> set[str]:
     keys = {part.partition("=")[0] for part in parts}
-    return {key for key in keys - {*_MODELS_OWN, *_KEPT} if not key.startswith("audio.")}
+    return {key for key in keys - {"first", *_FITTED, *_KEPT} if not key.startswith("audio.")}
 
 
 def _transcribe_again(corpus: Corpus, load: Loader, settings: Settings, progress: Progress) -> str:
@@ -100,7 +102,7 @@ def _transcribe_again(corpus: Corpus, load: Loader, settings: Settings, progress
     progress(stage := Message("adaptation.transcribing"), _ADAPTING_SHARE)
     transcriber, recordings = load(settings.model.name, settings), corpus.recordings().values()
     ours, rows, changed = made_with(transcriber.model_id, settings), 0, 0
-    unlike = list[set[str]]()
+    unlike, dropped = list[set[str]](), False
     for done, recording in enumerate(recordings, 1):
         if not recording.is_in_place():
             continue
@@ -113,6 +115,7 @@ def _transcribe_again(corpus: Corpus, load: Loader, settings: Settings, progress
         new = {
             row.identity.row_id: row for clip in clips for row in transcriber.stream(clip) if row.final.text
         }
+        dropped |= any(part.startswith(_FITTED) for part in recording.made_with - ours)
         kept = {part for part in recording.made_with if part.startswith((*_KEPT, "audio."))}
         parts = kept | {part for part in ours if not part.startswith("audio.")}
         corpus.update(replace(recording, made_with=frozenset(parts)), partial(_with_new_text, new))
@@ -121,6 +124,8 @@ def _transcribe_again(corpus: Corpus, load: Loader, settings: Settings, progress
         progress(stage, _ADAPTING_SHARE + (1 - _ADAPTING_SHARE) * done / len(recordings))
     corpus.save_decisions()
     notes = [Message("adaptation.transcribed", rows=rows, changed=changed)]
+    if dropped:
+        notes.append(Message("adaptation.own_prior"))
     if unlike:
         options = ", ".join(sorted(set().union(*unlike)))
         notes.append(Message("adaptation.other_options", count=len(unlike), options=options))
@@ -164,7 +169,7 @@ def learn(
     settings, uses, result = settings_for(corpus, model), history(corpus), None
     if not model and has_unnamed_model(corpus):
         raise UserError(Message("adaptation.unknown_model"))
-    if not uses or uses[-1].applied or uses[-1].name != settings.model.name:
+    if not uses or uses[-1].applied or settings.model.name not in (uses[-1].name, uses[-1].parent):
         clips, folder = clips_of(corpus), _new_folder(corpus)
 
         def adapting(stage: str, share: float) -> None:
@@ -174,8 +179,19 @@ def learn(
             result = adapt(clips, folder, settings, max_hours, scheduler, tune_encoder, adapting)
         except UserError as refusal:
             raise UserError(joined(str(refusal), *_missing(corpus))) from None
-        use_model(corpus, settings.model.name)
-        set_history(corpus, uses := [*history(corpus), ModelUse(str(folder), now(), result.summary, False)])
+        # The model to go back to is the one that made the rows, which `model` need not be.
+        if not uses:
+            use_model(corpus, settings.model.name if has_unnamed_model(corpus) else model_in_use(corpus))
+        uses, parent = history(corpus), settings.model.name
+        compared = (
+            []
+            if uses[-1].name == parent
+            else [Message("adaptation.other_parent", parent=parent, used=uses[-1].name)]
+        )
+        set_history(
+            corpus,
+            uses := [*uses, ModelUse(str(folder), now(), joined(result.summary, *compared), False, parent)],
+        )
     *earlier, latest = uses
     again = _transcribe_again(corpus, load, settings_for(corpus, latest.name), progress)
     summary = joined(latest.summary, again, *_missing(corpus))

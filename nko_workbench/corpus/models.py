@@ -39,6 +39,8 @@ class ModelUse(NamedTuple):
     """What learning it achieved, if the corpus learned it."""
     applied: bool = True
     """False until the unreviewed rows have been transcribed with a model that the corpus learned."""
+    parent: str = ""
+    """The model that learning started from."""
 
 
 def _whole(name: str) -> str:
@@ -54,6 +56,7 @@ def history(corpus: Corpus) -> list[ModelUse]:
             kept["since"],
             restored(kept["summary"], kept["code"]),
             kept["applied"],
+            kept["parent"],
         )
         for kept in json.loads(corpus.remembered("models") or "[]")
     ]
@@ -87,8 +90,9 @@ def has_unnamed_model(corpus: Corpus) -> bool:
 
 def model_in_use(corpus: Corpus) -> str:
     """The corpus's model, unless its settings name one that is new to it."""
-    named, used = _whole(corpus.settings.model.name), [use.name for use in history(corpus)]
-    if not used or named not in (*used, Settings.load().model.name):
+    named, uses = _whole(corpus.settings.model.name), history(corpus)
+    used = [use.name for use in uses]
+    if not used or named not in (*used, *(use.parent for use in uses), Settings.load().model.name):
         return named
     if Path(used[-1]).is_absolute() and not Path(used[-1]).is_dir():
         raise UserError(Message("adaptation.lost_model", model=used[-1]))

@@ -100,13 +100,15 @@ def _doubts_about_text(row: Row, settings: Settings) -> Iterator[str]:
 
 
 def _doubts_about_consensus(row: Row, settings: Settings) -> Iterator[str]:
+    # A model that has learned a row from its own reading is surer of it, which shows nothing.
+    confidence = min(row.asr.confidence, row.deployment.evidence.get("first_confidence", 1))
     if (consensus := row.deployment.evidence.get("consensus")) is None:
         yield Message("unfit.no_second_opinion")
     elif consensus < settings.gates.min_consensus:
         yield Message("unfit.disagreement")
     elif len(row.final.latin.replace(" ", "")) < settings.gates.min_consensus_letters:
         yield Message("unfit.too_short")
-    elif row.asr.confidence < settings.gates.min_consensus_confidence:
+    elif confidence < settings.gates.min_consensus_confidence:
         yield Message("unfit.too_doubtful")
     if row.deployment.scene and row.deployment.scene.quality < settings.gates.min_scene_quality:
         yield Message("unfit.poor_scene")

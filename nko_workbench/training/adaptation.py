@@ -28,12 +28,13 @@ from nko_workbench.training.teaching.safeguards import (
     no_surer,
     refuse_collapse,
     refuse_forgetting,
+    refuse_unlearning,
     reined_in,
     rows_of,
 )
 from nko_workbench.training.teaching.screening import screen
 from nko_workbench.training.teaching.speech import Speech, gather, seconds_of
-from nko_workbench.training.teaching.teacher import COPIES, MOST_ROUNDS, Teacher, trusted_share
+from nko_workbench.training.teaching.teacher import COPIES, ROUNDS, Teacher, trusted_share
 from nko_workbench.training.teaching.tuned_lessons import Course, is_worth_tuning, with_its_adapter
 from nko_workbench.training.validation import Prediction, scorable
 
@@ -171,7 +172,7 @@ def _from_text(
 def _learn(teacher: Teacher, speech: Speech, progress: Progress) -> tuple[Model, list[Prediction]]:
     """The new model, and its predictions for clips with text that it had not learned from."""
     pupil, learned, tested = teacher.model, learned_by(teacher.model), list[Prediction]()
-    rounds, folds = MOST_ROUNDS if speech.unwritten else 0, _folds(speech.written) if speech.written else []
+    rounds, folds = ROUNDS if speech.unwritten else 0, _folds(speech.written) if speech.written else []
     shares = (min(0.2 + 0.7 * step / (rounds + (_FOLDS + 1) * bool(folds)), 0.9) for step in count())
 
     def stage(name: str) -> None:
@@ -241,6 +242,8 @@ def adapt(
     progress(Message("adaptation.checking"), 0.9)
     teacher.drop_checkpoints()
     result, judge = _measured(teacher, speech, tested), teacher.judge
+    if not tested:
+        refuse_unlearning(teacher, pupil, [*speech.written, *speech.tests])
     refuse_forgetting(teacher, pupil)
     if speech.unwritten:
         before, after = (rows_of(teacher, each, speech.unwritten) for each in (model, pupil))
@@ -257,4 +260,5 @@ def adapt(
         judge=judge,
         learned_from=result.learned_from,
     )
+    teacher.cache.release()
     return result

@@ -10,6 +10,7 @@ import hashlib
 import logging
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -39,6 +40,7 @@ class FeatureCache:
     def __init__(self, encoder: Encoder, limit_gigabytes: float, scheduler: str | None = None) -> None:
         self.encoder, self.limit, self.scheduler = encoder, limit_gigabytes * 1e9, scheduler
         self.folder = cache_folder("features") / encoder.id
+        self._filled: set[Path] = set()
 
     def _path(self, example: Example) -> Path:
         return self.folder / f"{hashlib.sha256(example.key.encode()).hexdigest()[:24]}.npy"
@@ -55,8 +57,10 @@ class FeatureCache:
                     np.save(draft, features)
 
     def __call__(self, example: Example) -> NDArray[np.float16]:
-        path = self._path(example)
-        return np.load(path, mmap_mode="r") if path.exists() else _encode(self.encoder, example)
+        try:
+            return np.load(self._path(example), mmap_mode="r")  # type: ignore[no-any-return]
+        except FileNotFoundError:
+            return _encode(self.encoder, example)
 
     def frames(self, example: Example) -> int:
         """How many frames of features the example has. Until it is stored, an estimate."""
@@ -68,6 +72,7 @@ class FeatureCache:
     def fill(self, examples: Sequence[Example], process: int = 0, processes: int = 1) -> None:
         """Encode what is missing. Several processes each take their share of the clips and of the room."""
         examples = examples[process::processes]
+        self._filled.update(map(self._path, examples))
         missing = [example for example in examples if not self._path(example).exists()]
         if not missing:
             return
@@ -86,3 +91,9 @@ class FeatureCache:
         if needed > (free := shutil.disk_usage(root).free):
             raise UserError(Message("training.no_disk", free=free / 1e9))
         self._store(missing[:fitting])
+
+    def release(self) -> None:
+        """Delete the features of all that was given to `fill`, which leaves their room to the next run."""
+        while self._filled:
+            with suppress(OSError):  # Windows keeps a file that another run is reading.
+                self._filled.pop().unlink()

@@ -66,7 +66,7 @@ def test_a_lesson_outlasts_a_reload_a_moved_file_and_a_restart(
     service = demo.service
     monkeypatch.setattr(service, "workbench", starter := service.workbench)
     monkeypatch.setattr(teacher, "_ROUND", replace(teacher._ROUND, epochs=2))
-    monkeypatch.setattr(teacher, "MOST_ROUNDS", 1)
+    monkeypatch.setattr(teacher, "ROUNDS", 1)
     monkeypatch.setattr(teacher, "_is_a_word_list", lambda read: False)
     words = read_manifest(shared_data / "manding/bambara_words/manifest.jsonl")[:50]
     plain = Settings.load().override({"corpus.overlap_model": ""})

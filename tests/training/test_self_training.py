@@ -1,6 +1,7 @@
 """Learning from recordings that have no text, and refusing to."""
 
 import json
+import shutil
 from collections import Counter
 from dataclasses import replace
 from statistics import fmean
@@ -10,15 +11,17 @@ import pytest
 
 from nko_workbench import Workbench
 from nko_workbench.acoustic.encoders.encoder import Encoder
+from nko_workbench.acoustic.hub import model_folder
 from nko_workbench.acoustic.recognisers import load_own_model
 from nko_workbench.audio.augmentation import hiss, mixed
 from nko_workbench.audio.reading import SAMPLE_RATE, encode_audio, read_audio
 from nko_workbench.errors import UserError
+from nko_workbench.files import cache_folder
 from nko_workbench.manifests import Clip, expand_inputs, read_manifest
 from nko_workbench.script.spoken import spell_numbers
 from nko_workbench.settings import Settings
 from nko_workbench.training import adaptation
-from nko_workbench.training.examples import Example
+from nko_workbench.training.examples import Example, clip_examples
 from nko_workbench.training.teaching import safeguards, screening, speech, teacher
 from nko_workbench.training.trainer import Trainer
 
@@ -35,8 +38,7 @@ def recording(path, sounds):
 def short_rounds(monkeypatch):
     monkeypatch.setattr(teacher, "_ROUND", replace(teacher._ROUND, epochs=2))
     monkeypatch.setattr(teacher, "_WORD_ROUND", replace(teacher._WORD_ROUND, epochs=2))
-    monkeypatch.setattr(teacher, "MOST_ROUNDS", 2)
-    monkeypatch.setattr(teacher, "_WORD_ROUNDS", 2)
+    monkeypatch.setattr(teacher, "ROUNDS", 2)
 
 
 @pytest.fixture(scope="module")
@@ -61,10 +63,13 @@ def test_a_stopped_run_resumes_and_gives_a_model_that_claims_nothing(radio, tmp_
     with pytest.raises(KeyboardInterrupt):
         adaptation.adapt(radio, tmp_path / "mine", SETTINGS, progress=stop)
     assert not (tmp_path / "mine").exists()
+    stored = set(cache_folder("features").glob("*/*.npy"))
     with monkeypatch.context() as done_already:
         for owner, name in ((Encoder, "__call__"), (Trainer, "_step"), (speech, "cut_at_pauses")):
             done_already.setattr(owner, name, None)
         result = adaptation.adapt(radio, tmp_path / "mine", SETTINGS)
+    # Three versions of each word were stored, and a finished run gives their room back.
+    assert sum(not path.exists() for path in stored) > 100
 
     card = (tmp_path / "mine/README.md").read_text(encoding="utf-8")
     assert result.cer_before is result.cer_after is None and "%" not in result.summary + card
@@ -87,7 +92,7 @@ def test_a_stopped_run_resumes_and_gives_a_model_that_claims_nothing(radio, tmp_
 
 def test_a_model_that_has_collapsed_or_forgotten_is_not_saved(radio, tmp_path, monkeypatch):
     monkeypatch.setattr(teacher, "_is_a_word_list", lambda read: False)
-    monkeypatch.setattr(teacher, "MOST_ROUNDS", 1)
+    monkeypatch.setattr(teacher, "ROUNDS", 1)
     monkeypatch.setattr(teacher, "_ROUND", replace(teacher._ROUND, epochs=1, learning_rate=0.05))
     with pytest.raises(UserError, match="has forgotten"):
         adaptation.adapt(radio, tmp_path / "mine", SETTINGS)
@@ -134,6 +139,18 @@ def test_dates_and_years_are_no_loop_but_an_advertisement_among_them_is():
     assert 27 <= repeated(dates + takes) <= 30
 
 
+@pytest.mark.parametrize(("minutes", "passes", "copies"), [(5, 3, 3), (60, 1, 2)])
+def test_only_short_speech_gets_a_new_copy_in_each_round(monkeypatch, minutes, passes, copies):
+    monkeypatch.setattr(teacher, "_ROUND", replace(teacher._ROUND, epochs=3))
+    own, keys, epochs = teacher.Teacher(load_own_model("starter", SETTINGS), SETTINGS), set(), set()
+    monkeypatch.setattr(own.cache, "fill", lambda lessons: keys.update(each.key for each in lessons))
+    monkeypatch.setattr(own, "trained", lambda start, lessons, schedule, tuning: epochs.add(schedule.epochs))
+    read = [Example("radio", "ߊ ߞߊ", np.empty, str(number), 10.0) for number in range(6 * minutes)]
+    for number in (1, 2):
+        own.after_round(own.model, read, number)
+    assert epochs == {passes} and len(keys) == (1 + copies) * len(read)
+
+
 def test_a_pupil_that_forgets_a_little_too_much_is_drawn_back(monkeypatch):
     own = teacher.Teacher(load_own_model("starter", SETTINGS), SETTINGS)
     pupil = teacher.part_of_the_way(own.model, own.model, 1)
@@ -166,3 +183,26 @@ def test_a_bound_takes_its_share_from_all_through_each_recording(radio, words, w
     assert 30 <= speech.seconds_of(sample) < 35 and 1.5 <= counts["radio"] / counts["other"] <= 2.7
     starts = [example.sound.args[1] for example in sample if example.id == "radio"]
     assert min(starts) < 30 and max(starts) > 100
+
+
+def test_a_model_that_has_learned_one_sample_is_given_another(words, tmp_path):
+    shutil.copytree(model_folder("starter"), tmp_path / "mine")
+    model = load_own_model(str(tmp_path / "mine"), SETTINGS)
+    first = {example.fingerprint for example in speech.gather(words, model, SETTINGS, 60).written}
+    (tmp_path / "mine/learned.txt").write_text("\n".join(first))
+    second = {example.fingerprint for example in speech.gather(words, model, SETTINGS, 60).written}
+    assert len(second - first) > len(first) / 2
+
+
+def test_text_that_recognisers_agreed_on_is_no_persons(words, workbench):
+    clips = [replace(clip, extra={"basis": "consensus"}) for clip in words[:4]] + words[4:6]
+    found = speech.gather(clips, workbench.recogniser, SETTINGS, 3600)
+    assert {example.id for example in found.written} == {clip.id for clip in words[4:6]} and found.unwritten
+
+
+def test_text_that_is_already_learned_still_shows_a_loss(words):
+    own, written = teacher.Teacher(load_own_model("starter", SETTINGS), SETTINGS), clip_examples(words[:12])
+    safeguards.refuse_unlearning(own, pupil := teacher.part_of_the_way(own.model, own.model, 1), written)
+    pupil.head.output.bias.data[:: len(pupil.alphabet.symbols)] += 8
+    with pytest.raises(UserError, match="both have learned"):
+        safeguards.refuse_unlearning(own, pupil, written)

@@ -213,6 +213,8 @@ class Corpus:
     def update(self, recording: Recording, labelled: Callable[[Row], Row] | None = None) -> None:
         """Note a recording's new place or labels. `labelled` writes the labels into each of its rows."""
         with self._writing() as table:
+            if not recordings.recordings_where(table.db, "key = ?", recording.key):
+                return  # It was removed meanwhile.
             recordings.describe(table, recording)
             if labelled:
                 recordings.relabel(table, recording, labelled)

@@ -38,6 +38,7 @@ from nko_workbench.settings import Settings
 from nko_workbench.splits import grouped
 from nko_workbench.training.examples import Example, clip_example, name_left_out, usable
 from nko_workbench.training.long_clips import is_long, pieces_of
+from nko_workbench.training.saving import learned_by
 from nko_workbench.training.validation import as_transcribed, by_split
 
 # %% ../../../nbs/training/teaching/speech.ipynb #e115cfd1
@@ -66,7 +67,7 @@ class Speech:
     @property
     def omissions(self) -> list[str]:
         """A sentence on what was left out, if anything was."""
-        parts = [Message(code, minutes=time / 60) for code, time in self.left_out.items()]
+        parts = [Message(code, minutes=max(time / 60, 0.1)) for code, time in self.left_out.items()]
         return [Message("adaptation.left_out", parts=joined(*parts, by=", "))] if parts else []
 
 
@@ -81,9 +82,14 @@ _SOUND_FOR_SPEECH = 3
 _LEAST_SOUND_SECONDS = 3600
 
 
-def _in_fair_order(clips: Iterable[Clip]) -> list[Clip]:
+def _sampling_seed(model: Model) -> int:
+    """A model that has learned one sample of an archive is given another."""
+    return len(learned_by(model))
+
+
+def _in_fair_order(clips: Iterable[Clip], seed: int) -> list[Clip]:
     """Any first part of the list has about the same share of every recording."""
-    chance, ranked = random.Random(0), []
+    chance, ranked = random.Random(seed), []
     for group in grouped(clips, lambda clip: clip.path):
         places = chance.sample(range(len(group)), len(group))
         ranked += [
@@ -96,8 +102,8 @@ def _seconds(clip: Clip) -> float:
     return clip.duration or 0.0
 
 
-def _sample(clips: Sequence[Clip], seconds: float) -> list[Clip]:
-    ordered = _in_fair_order(clips)
+def _sample(clips: Sequence[Clip], seconds: float, seed: int) -> list[Clip]:
+    ordered = _in_fair_order(clips, seed)
     return ordered[: bisect_left([0, *accumulate(map(_seconds, ordered))], seconds)]
 
 
@@ -190,13 +196,14 @@ def _heard(
 
 
 def _add_unwritten(
-    speech: Speech, clips: list[Clip], taken: Sequence[Clip], script: str, seconds: float, settings: Settings
+    speech: Speech, clips: list[Clip], taken: Sequence[Clip], model: Model, seconds: float, settings: Settings
 ) -> None:
     enough, whole = max(_SOUND_FOR_SPEECH * seconds, _LEAST_SOUND_SECONDS), sum(map(_seconds, clips))
+    script, seed = model.config.script, _sampling_seed(model)
     if whole > enough:
-        clips = _sample([*chain.from_iterable(map(_windows, clips))], enough)
+        clips = _sample([*chain.from_iterable(map(_windows, clips))], enough, seed)
     cut = chain.from_iterable(_readable(partial(_cut, settings=settings), clips))
-    stretches, name = _in_fair_order(_apart_from(cut, taken)), settings.corpus.overlap_model
+    stretches, name = _in_fair_order(_apart_from(cut, taken), seed), settings.corpus.overlap_model
     overlap = OverlapDetector(model_files(name, also=[OVERLAP_FILE])) if name and stretches else None
     listen, seen = partial(_heard, script=script, overlap=overlap, settings=settings), set[str]()
     seen.update(example.fingerprint for example in (*speech.written, *speech.tests))
@@ -215,7 +222,9 @@ def _add_unwritten(
 
 def gather(clips: Sequence[Clip], model: Model, settings: Settings, most_seconds: float) -> Speech:
     """At most about this much speech, that with text first. Music, noise and overlap with no text are left out."""
-    speech, script = Speech(), model.config.script
+    speech, script, seed = Speech(), model.config.script, _sampling_seed(model)
+    # An exported data set also has text that recognisers agreed on, which is no person's.
+    clips = [replace(clip, text=None) if clip.extra.get("basis") == "consensus" else clip for clip in clips]
     timed = partial(_timed, length_of=cache(recording_seconds))
     splits = {name: list(_readable(timed, part)) for name, part in by_split(clips).items()}
     held, own = splits["validation"] + splits["test"], []
@@ -232,11 +241,11 @@ def gather(clips: Sequence[Clip], model: Model, settings: Settings, most_seconds
         cut = partial(pieces_of, recogniser=model, settings=settings)
         return [
             *filter(has_text, part),
-            *chain(*_readable(cut, _sample([*filter(is_long, part)], most_seconds))),
+            *chain(*_readable(cut, _sample([*filter(is_long, part)], most_seconds, seed))),
         ]
 
     def examples(part: Sequence[Clip]) -> list[Example]:
-        found = (_example(clip, script, settings) for clip in _sample(part, most_seconds))
+        found = (_example(clip, script, settings) for clip in _sample(part, most_seconds, seed))
         return usable(list(found), model.alphabet)
 
     written, bare = with_text(own), [clip for clip in own if not has_text(clip)]
@@ -246,5 +255,5 @@ def gather(clips: Sequence[Clip], model: Model, settings: Settings, most_seconds
         _log.info("Taking a sample of the clips with text. --max-hours sets its size.")
     elif bare:
         bare = [replace(clip, text=None) for clip in bare]
-        _add_unwritten(speech, bare, written + held, script, spare, settings)
+        _add_unwritten(speech, bare, written + held, model, spare, settings)
     return speech
