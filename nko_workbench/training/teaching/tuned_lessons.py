@@ -19,7 +19,7 @@ from nko_workbench.acoustic.encoders.encoder import Encoder
 from nko_workbench.acoustic.model import Model
 from nko_workbench.training.examples import Example
 from nko_workbench.training.teaching.speech import seconds_of
-from nko_workbench.training.teaching.teacher import Teacher, part_of_the_way, versions
+from nko_workbench.training.teaching.teacher import TUNING_BATCH_SECONDS, Teacher, part_of_the_way, versions
 from nko_workbench.training.trainer import Schedule
 
 # %% ../../../nbs/training/teaching/tuned_lessons.ipynb #35abf345
@@ -28,7 +28,7 @@ _MOST_WORK_ON_A_CPU = 8 * 768**2 * 3600  # layers, width squared and seconds: an
 _BYTES_FOR_A_SIZE = 750  # of memory, for each of layers times width squared: 3.5 GB for the starter
 _SECONDS_TO_LEARN_FROM = 1500
 _FEWEST_PASSES, _MOST_PASSES, _PASSES_FOR_A_PLAIN_ONE = 2, 10, 5
-_SCHEDULE = Schedule(1, learning_rate=1e-3, batch_seconds=12, slowing=0.2, upper_share=0.1)
+_SCHEDULE = Schedule(1, learning_rate=1e-3, batch_seconds=TUNING_BATCH_SECONDS, slowing=0.2, upper_share=0.1)
 
 
 def is_worth_tuning(model: Model, written: Sequence[Example]) -> bool:
